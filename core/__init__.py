@@ -1,0 +1,1 @@
+"""The mining engines and their data. Nothing here knows about the dashboard."""

@@ -1,0 +1,55 @@
+"""What a set of files holds once it is read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from veilflow.core.routes.counters import Counters
+    from veilflow.core.routes.network import Network
+    from veilflow.core.rules.release import Release
+    from veilflow.core.sequences import Sequences
+
+
+@dataclass(frozen=True)
+class Reject:
+    """Where a line that could not be read stands, and why. It never holds the line's text."""
+
+    file: str
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class LineAccount:
+    """What became of a log's records: each was kept, or dropped for one reason."""
+
+    kept: int
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    rejects: tuple[Reject, ...] = ()
+
+    @property
+    def lines(self) -> int:
+        return self.kept + sum(self.dropped.values())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset:
+    """Whole trips or sessions, counters, or a release; with a network where there is one.
+
+    With a network, the symbols of the sequences or counters are its link ids. `about` says what a
+    built-in example is and whom it credits; `formats` names the formats that were read.
+    """
+
+    name: str
+    sequences: Sequences | None = None
+    counters: Counters | None = None
+    network: Network | None = None
+    release: Release | None = None
+    account: LineAccount | None = None
+    formats: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    about: str = ""
+    simulated: bool = False

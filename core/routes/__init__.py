@@ -1,0 +1,1 @@
+"""ACSM: frequent routes from counters, through a probabilistic automaton."""

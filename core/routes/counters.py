@@ -1,0 +1,62 @@
+"""Counts of entries, moves and exits: all that ACSM needs to know."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from veilflow.core.arrays import Floats, Ints
+
+OUTSIDE = -1
+SILENT = -1
+
+CounterRow = tuple[str | None, str | None, str | None, float]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Counters:
+    """Row `i` counts `count[i]` moves from state `source[i]` to `target[i]` that emit `symbol[i]`.
+
+    An entry's source and an exit's target are OUTSIDE. Exits are SILENT, moves never are, and an
+    entry may be either. NaN is an unknown count, which is not zero. Rows are distinct.
+    """
+
+    states: tuple[str, ...]
+    symbols: tuple[str, ...]
+    source: Ints
+    target: Ints
+    symbol: Ints
+    count: Floats
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[CounterRow]) -> "Counters":
+        """Build from (from, to, symbol, count), with None for outside or silent. Repeats add up.
+
+        >>> Counters.from_rows([(None, "0", None, 9), ("0", "1", "a", 9), ("1", None, None, 9)])
+        Counters(2 states, 1 symbols, 3 rows)
+        """
+        states: dict[str, int] = {}
+        symbols: dict[str, int] = {}
+        totals: dict[tuple[int, int, int], float] = {}
+        for source, target, symbol, count in rows:
+            key = (
+                OUTSIDE if source is None else states.setdefault(source, len(states)),
+                OUTSIDE if target is None else states.setdefault(target, len(states)),
+                SILENT if symbol is None else symbols.setdefault(symbol, len(symbols)),
+            )
+            totals[key] = totals.get(key, 0.0) + count
+        sources, targets, emitted = np.array(list(totals), dtype=np.int64).reshape(-1, 3).T.copy()
+        return cls(
+            states=tuple(states),
+            symbols=tuple(symbols),
+            source=sources,
+            target=targets,
+            symbol=emitted,
+            count=np.array(list(totals.values()), dtype=np.float64),
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"Counters({len(self.states)} states, {len(self.symbols)} symbols, "
+            f"{len(self.count)} rows)"
+        )

@@ -1,0 +1,55 @@
+"""A road network: junctions, directed links, geometry and names."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from veilflow.core.arrays import Floats, Ints, offsets_of, ranges
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Network:
+    """Link `i`, named `links[i]`, runs from junction `tail[i]` to junction `head[i]`.
+
+    `xy` holds each junction's position on a plane (x east, y north, in metres where the source
+    has units) and `crs` says which plane, as a string that PROJ reads. `bends[i]` holds the points
+    between link `i`'s two junctions. `streets[i]` is its street's name, or "". `seconds[i]` is its
+    free-flow travel time. `turns` lists the allowed (link, next link) pairs; None allows all.
+    """
+
+    junctions: tuple[str, ...]
+    links: tuple[str, ...]
+    tail: Ints
+    head: Ints
+    xy: Floats | None = None
+    crs: str | None = None
+    bends: tuple[Floats, ...] | None = None
+    streets: tuple[str, ...] | None = None
+    seconds: Floats | None = None
+    turns: Ints | None = None
+
+    @cached_property
+    def link_index(self) -> dict[str, int]:
+        return {link: index for index, link in enumerate(self.links)}
+
+    @cached_property
+    def allowed_turns(self) -> Ints:
+        """Every allowed (link, next link) pair, as an array of two columns."""
+        if self.turns is not None:
+            return self.turns
+        return np.column_stack(meeting_pairs(self.head, self.tail, len(self.junctions)))
+
+    def polyline(self, link: int) -> Floats:
+        """The points of a link from its tail to its head. The network must have coordinates."""
+        assert self.xy is not None
+        bends = () if self.bends is None else self.bends[link]
+        return np.array([self.xy[self.tail[link]], *bends, self.xy[self.head[link]]])
+
+
+def meeting_pairs(ends: Ints, starts: Ints, places: int) -> tuple[Ints, Ints]:
+    """All index pairs (i, j) with `ends[i] == starts[j]`, ordered by i."""
+    leaving = np.bincount(starts, minlength=places)
+    by_start = np.argsort(starts, kind="stable")
+    second = by_start[ranges(offsets_of(leaving)[ends], leaving[ends])]
+    return np.repeat(np.arange(len(ends)), leaving[ends]), second

@@ -1,0 +1,1 @@
+"""SRRCR: itemsets and association rules from randomised sessions."""

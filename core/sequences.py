@@ -1,0 +1,55 @@
+"""Trips or sessions as integer arrays: no addresses, agents or clock times."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from veilflow.core.arrays import Floats, Ints, offsets_of
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Sequence `i` is `symbols[offsets[i]:offsets[i + 1]]`, and `names` spells the symbols.
+
+    `weights` says how many times each sequence occurred (once, if None). `visitors` is the number
+    of distinct visitors behind each name, where the source can tell visitors apart.
+    """
+
+    symbols: Ints
+    offsets: Ints
+    names: tuple[str, ...]
+    weights: Floats | None = None
+    visitors: Ints | None = None
+
+    @classmethod
+    def from_lists(
+        cls, rows: Iterable[Sequence[str]], weights: Floats | None = None
+    ) -> "Sequences":
+        codes: dict[str, int] = {}
+        symbols: list[int] = []
+        lengths: list[int] = []
+        for row in rows:
+            symbols.extend([codes.setdefault(name, len(codes)) for name in row])
+            lengths.append(len(row))
+        offsets = offsets_of(np.array(lengths, dtype=np.int64))
+        return cls(np.array(symbols, dtype=np.int32), offsets, tuple(codes), weights)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def total(self) -> float:
+        """The number of trips or sessions, with weights."""
+        return float(len(self) if self.weights is None else self.weights.sum())
+
+    def to_lists(self, limit: int | None = None) -> list[list[str]]:
+        """The first `limit` sequences, or all, by name."""
+        offsets = self.offsets[: None if limit is None else limit + 1].tolist()
+        spelled = np.array(self.names, dtype=object)[self.symbols[: offsets[-1]]].tolist()
+        return [spelled[start:end] for start, end in pairwise(offsets)]

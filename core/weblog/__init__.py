@@ -1,0 +1,1 @@
+"""From a web server's requests to sessions."""
