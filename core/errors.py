@@ -10,7 +10,7 @@ class InputError(VeilflowError):
 
     def __init__(self, cause: str, *, file: str | None = None, line: int | None = None) -> None:
         self.cause, self.file, self.line = cause, file, line
-        place = ", ".join(filter(None, (file, line and f"line {line}")))
+        place = ", ".join(filter(None, (file, f"line {line}" if line else None)))
         super().__init__(f"{place}: {cause}" if place else cause)
 
 
