@@ -1,0 +1,147 @@
+"""The streets that a car may drive, from OpenStreetMap XML or PBF."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from veilflow.core.errors import InputError
+from veilflow.core.formats.osm_tags import CAR_MODES, blocks_cars, driving_speeds, for_cars
+from veilflow.core.routes.network import Network
+from veilflow.core.routes.streets import (
+    Line,
+    Restriction,
+    build_network,
+    merge_chains,
+    to_local_plane,
+)
+
+if TYPE_CHECKING:
+    from osmium.io import FileBuffer
+
+Positions = dict[int, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class _Way:
+    nodes: list[int]
+    street: str
+    speeds: tuple[float, float]
+
+
+def is_osm(head: bytes) -> bool:
+    """Whether a file's first bytes are those of OpenStreetMap XML or PBF."""
+    return _is_pbf(head) or (
+        head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+        and re.search(rb"<osm[\s>]", head) is not None
+    )
+
+
+def read_osm(content: bytes, name: str) -> Network:
+    """The public streets, without service roads, tracks and paths.
+
+    Junctions are named by node id and links by way id (see `build_network`). A way stops at a
+    barrier and at the edge of a clipped extract. Turn restrictions count if they name a via node.
+    """
+    import osmium
+
+    source = osmium.io.FileBuffer(content, "pbf" if _is_pbf(content) else "osm")
+    try:
+        ways, positions = _read_ways(source)
+        positions |= _read_positions(
+            source, {n for w in ways.values() for n in w.nodes} - {*positions}
+        )
+        barriers = _read_barriers(source)
+        usable = sorted(positions.keys() - barriers)
+        point_of = {node: point for point, node in enumerate(usable)}
+        restrictions = list(_read_restrictions(source, point_of))
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+        raise InputError(f"not valid OpenStreetMap data ({error})", file=name) from error
+    if not ways:
+        raise InputError("it holds no street that a car may drive", file=name)
+    lines = [line for way in sorted(ways) for line in _lines(str(way), ways[way], point_of)]
+    if not lines:
+        raise InputError("its streets have no positions: export their nodes too", file=name)
+    xy, crs = to_local_plane(np.array([positions[node] for node in usable]))
+    names = [str(node) for node in usable]
+    return merge_chains(build_network(lines, xy, names, crs=crs, restrictions=restrictions))
+
+
+def _is_pbf(head: bytes) -> bool:
+    return head[4:15] == b"\n\tOSMHeader"
+
+
+def _read_ways(source: FileBuffer) -> tuple[dict[int, _Way], Positions]:
+    """The drivable ways, and the positions that they carry themselves (Overpass's `out geom`)."""
+    import osmium
+
+    ways, positions = {}, {}
+    roads = osmium.filter.KeyFilter("highway")
+    for way in osmium.FileProcessor(source, osmium.osm.WAY).with_filter(roads):
+        assert isinstance(way, osmium.osm.Way)
+        tags = dict(way.tags)
+        speeds = driving_speeds(tags)
+        if way.visible and any(speeds):
+            nodes = list(way.nodes)
+            street = tags.get("name") or tags.get("ref", "")
+            ways[way.id] = _Way([node.ref for node in nodes], street, speeds)
+            positions |= {n.ref: (n.lon, n.lat) for n in nodes if n.location.valid()}
+    return ways, positions
+
+
+def _read_positions(source: FileBuffer, wanted: set[int]) -> Positions:
+    """A pass of its own, because Overpass writes nodes after their ways, and in any order."""
+    import osmium
+
+    nodes = osmium.FileProcessor(source, osmium.osm.NODE)
+    # An editor gives new nodes negative ids, which osmium's filter cannot hold.
+    if min(wanted, default=0) >= 0:
+        nodes = nodes.with_filter(osmium.filter.IdFilter(wanted))
+    return {
+        node.id: (node.lon, node.lat)
+        for node in nodes
+        if isinstance(node, osmium.osm.Node) and node.id in wanted and node.location.valid()
+    }
+
+
+def _read_barriers(source: FileBuffer) -> set[int]:
+    import osmium
+
+    barriers = osmium.filter.KeyFilter("barrier")
+    nodes = osmium.FileProcessor(source, osmium.osm.NODE).with_filter(barriers)
+    return {node.id for node in nodes if blocks_cars(dict(node.tags))}
+
+
+def _read_restrictions(source: FileBuffer, point_of: dict[int, int]) -> Iterator[Restriction]:
+    import osmium
+
+    for relation in osmium.FileProcessor(source, osmium.osm.RELATION):
+        assert isinstance(relation, osmium.osm.Relation)
+        tags = dict(relation.tags)
+        kind = for_cars(tags, "restriction")
+        exempt = {mode.strip() for mode in tags.get("except", "").split(";")}
+        if not kind.startswith(("no_", "only_")) or not exempt.isdisjoint(CAR_MODES):
+            continue
+        members = [(member.role, member.type, member.ref) for member in relation.members]
+        via = [ref for *role, ref in members if role == ["via", "n"] and ref in point_of]
+        targets = frozenset(str(ref) for *role, ref in members if role == ["to", "w"])
+        for *role, ref in members:
+            if via and role == ["from", "w"] and not kind.endswith("_on_red"):
+                only = kind.startswith("only_")
+                yield Restriction(source=str(ref), via=point_of[via[0]], targets=targets, only=only)
+
+
+def _lines(way_id: str, way: _Way, point_of: dict[int, int]) -> Iterator[Line]:
+    """One line for each unbroken run of usable nodes."""
+    forward, backward = way.speeds
+    for usable, run in groupby(way.nodes, point_of.__contains__):
+        points = [point_of[node] for node, _ in groupby(run)] if usable else []
+        if len(points) > 1:
+            yield Line(
+                id=way_id, points=points, street=way.street, forward=forward, backward=backward
+            )
