@@ -1,0 +1,96 @@
+"""Itemsets and rules mined under noise, held against the true baskets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from veilflow.core.arrays import Floats, Ints
+from veilflow.core.errors import InputError
+from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.itemsets import Itemsets
+from veilflow.core.rules.mining import mine_itemsets
+from veilflow.core.rules.release import Release
+from veilflow.core.rules.rules import Rules
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Score:
+    """How well mined itemsets match the truly frequent ones.
+
+    `missed` are rows of `truth`; `invented` are rows of the mined itemsets, and `true_support`
+    has a value for each of those itemsets. `support_error` is the mean absolute error of the
+    supports shown. With nothing mined precision is 1, and with nothing to find recall is 1.
+    `complete` is false if a limit cut either side, and the figures then describe the cut lists.
+    """
+
+    precision: float
+    recall: float
+    f1: float
+    support_error: float
+    true_support: Floats
+    truth: Itemsets
+    missed: Ints
+    invented: Ints
+    complete: bool
+
+
+def true_supports(itemsets: Itemsets, baskets: Baskets) -> Floats:
+    """The share of the baskets that hold each itemset."""
+    return _true_counts(itemsets, baskets, np.arange(len(itemsets))) / baskets.rows
+
+
+def true_confidences(rules: Rules, baskets: Baskets, rows: Ints | None = None) -> Floats:
+    """The true confidence of the given rules, or of all. NaN where no basket holds the "if"."""
+    sides = np.stack([rules.whole, rules.antecedent])[:, slice(None) if rows is None else rows]
+    needed, places = np.unique(sides, return_inverse=True)
+    whole, antecedent = _true_counts(rules.itemsets, baskets, needed)[places.reshape(sides.shape)]
+    unknown = np.full(len(whole), np.nan)
+    confidences: Floats = np.divide(whole, antecedent, out=unknown, where=antecedent > 0)
+    return confidences
+
+
+def true_itemsets(itemsets: Itemsets, baskets: Baskets) -> Itemsets:
+    """What the same settings find with no noise."""
+    settings = {name: itemsets.settings[name] for name in ("support", "max_length", "limit")}
+    return mine_itemsets(Release.clear(baskets), **settings)
+
+
+def score_itemsets(itemsets: Itemsets, baskets: Baskets, *, truth: Itemsets | None = None) -> Score:
+    """Compare with the truth. Pass an earlier score's `truth` while the thresholds stand."""
+    if truth is None:
+        truth = true_itemsets(itemsets, baskets)
+    places = {tuple(items): row for row, items in enumerate(truth.items(np.arange(len(truth))))}
+    mined = itemsets.items(np.arange(len(itemsets)))
+    match = np.array([places.get(tuple(items), -1) for items in mined], dtype=np.int64)
+    found, unmatched = np.flatnonzero(match >= 0), np.flatnonzero(match < 0)
+    true_support = np.empty(len(itemsets))
+    true_support[found] = truth.support[match[found]]
+    true_support[unmatched] = _true_counts(itemsets, baskets, unmatched) / baskets.rows
+    invented = np.flatnonzero(true_support < itemsets.settings["support"])
+    precision = 1 - len(invented) / max(len(itemsets), 1)
+    recall = len(found) / len(truth) if len(truth) else 1.0
+    return Score(
+        precision=precision,
+        recall=recall,
+        f1=2 * precision * recall / (precision + recall) if precision + recall else 0.0,
+        support_error=float(np.abs(itemsets.support - true_support).sum()) / max(len(itemsets), 1),
+        true_support=true_support,
+        truth=truth,
+        missed=np.setdiff1d(np.arange(len(truth)), match[found]),
+        invented=invented,
+        complete=itemsets.complete and truth.complete,
+    )
+
+
+def _true_counts(itemsets: Itemsets, baskets: Baskets, rows: Ints) -> Ints:
+    counts = np.zeros(len(rows), dtype=np.int64)
+    lengths = itemsets.lengths[rows]
+    for length in np.unique(lengths):
+        members = itemsets.members[rows[lengths == length], :length]
+        used, places = np.unique(members, return_inverse=True)
+        try:
+            items = np.array([baskets.index[itemsets.names[item]] for item in used])
+        except KeyError as error:
+            raise InputError(f"The true data has no item {error}.") from None
+        counts[lengths == length] = baskets.count(items[places.reshape(members.shape)])
+    return counts

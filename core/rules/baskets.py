@@ -1,0 +1,127 @@
+"""Sessions as a table of 0s and 1s, with a column for each item (Algorithm 2)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from veilflow.core.arrays import Floats, Ints, offsets_of, ranges
+from veilflow.core.errors import InputError, LimitError
+from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, pack, words_for
+from veilflow.core.sequences import Sequences
+
+# The most rows, and the most 1s, that weights may expand to.
+MAX_EXPANDED = 100_000_000
+# A table up to this size (32 MB) stays packed; a larger one packs the columns asked for.
+_CACHED_CELLS = 1 << 28
+_PACKING_CELLS = 1 << 20
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Baskets:
+    """The rows that hold item `i` are `holders[offsets[i]:offsets[i + 1]]`. Names are sorted.
+
+    Columns are packed on demand, so rare items cost no more than their occurrences. `visitors`
+    counts the distinct visitors behind each item, or its rows where visitors are unknown.
+    """
+
+    names: tuple[str, ...]
+    rows: int
+    holders: Ints
+    offsets: Ints
+    visitors: Ints
+
+    @classmethod
+    def from_sequences(cls, sequences: Sequences) -> "Baskets":
+        """Forget order and repeats. A sequence of weight `n` becomes `n` rows."""
+        order = sorted(range(len(sequences.names)), key=sequences.names.__getitem__)
+        rows = len(sequences)
+        cells = (np.argsort(order) << 32)[sequences.symbols]
+        cells |= np.repeat(np.arange(rows, dtype=np.int32), sequences.lengths)
+        cells.sort()
+        cells = cells[np.diff(cells, prepend=-1) != 0]
+        offsets = np.searchsorted(cells, np.arange(len(order) + 1) << 32)
+        holders: Ints = cells.astype(np.int32)
+        if sequences.weights is not None:
+            copies = _whole_weights(sequences.weights, holders)
+            starts = offsets_of(copies)
+            offsets = offsets_of(copies[holders])[offsets]
+            holders = ranges(starts[holders], copies[holders]).astype(np.int32)
+            rows = int(starts[-1])
+        visitors = np.diff(offsets)
+        if sequences.visitors is not None:
+            visitors = np.minimum(visitors, sequences.visitors[order])
+        names = tuple(sequences.names[item] for item in order)
+        return cls(names=names, rows=rows, holders=holders, offsets=offsets, visitors=visitors)
+
+    def __len__(self) -> int:
+        return self.rows
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The number of rows that hold each item."""
+        return np.diff(self.offsets)
+
+    @property
+    def density(self) -> float:
+        """The share of cells that are 1: what an observer believes before seeing a cell."""
+        return len(self.holders) / max(self.rows * len(self.names), 1)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {name: item for item, name in enumerate(self.names)}
+
+    def holders_of(self, items: Ints) -> Ints:
+        """The rows that hold each of the items, end to end."""
+        return self.holders[ranges(self.offsets[items], self.counts[items])]
+
+    def columns(self, items: Ints) -> Bits:
+        """The items' packed columns."""
+        if self.rows * len(self.names) <= _CACHED_CELLS:
+            return self._all_columns[items]
+        return self.pack(items)
+
+    @cached_property
+    def _all_columns(self) -> Bits:
+        return self.pack(np.arange(len(self.names)))
+
+    def pack(self, items: Ints, *, places: Ints | None = None) -> Bits:
+        """Pack the items' columns afresh, with row `i` moved to `places[i]`."""
+        columns = np.empty((len(items), words_for(self.rows)), dtype=np.uint64)
+        step = max(1, _PACKING_CELLS // max(self.rows, 1))
+        for start in range(0, len(items), step):
+            part = items[start : start + step]
+            cells = np.zeros((len(part), self.rows), dtype=np.bool_)
+            for column, item in zip(cells, part.tolist(), strict=True):
+                holders = self.holders[self.offsets[item] : self.offsets[item + 1]]
+                column[holders if places is None else places.take(holders)] = True
+            columns[start : start + step] = pack(cells)
+        return columns
+
+    def count(self, itemsets: Ints) -> Ints:
+        """The rows that hold all the items of each itemset, for itemsets of one length."""
+        if itemsets.shape[1] == 1:
+            return self.counts[itemsets[:, 0]]
+        fitting = MAX_PACKED_CELLS // self.rows
+        items, members = np.unique(itemsets, return_inverse=True)
+        if len(items) > fitting and len(itemsets) > 1:
+            return np.concatenate([self.count(half) for half in np.array_split(itemsets, 2)])
+        members = members.reshape(itemsets.shape)
+        each = np.arange(len(members))
+        return count_extensions(self.columns(items), members[:, :-1], each, members[:, -1])
+
+
+def _whole_weights(weights: Floats, holders: Ints) -> Ints:
+    unfit = ~np.isfinite(weights) | (weights < 0) | (weights != np.floor(weights))
+    if unfit.any():
+        row = int(unfit.argmax())
+        raise InputError(
+            f"Rules need whole numbers of sessions, but session {row + 1:,} "
+            f"has the weight {weights[row]:g}."
+        )
+    if max(weights.sum(), weights[holders].sum()) > MAX_EXPANDED:
+        raise LimitError(
+            f"The weights expand to more than {MAX_EXPANDED:,} rows or items in rows, "
+            "which is the limit. Divide them by a common factor."
+        )
+    return weights.astype(np.int64)

@@ -1,0 +1,82 @@
+"""Frequent itemsets as a result."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from veilflow.core.arrays import Bools, Floats, Ints
+from veilflow.core.results import Z_95, Result
+from veilflow.core.rules.mechanism import Mechanism
+
+NONE = -1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Itemsets(Result):
+    """Itemsets by falling support, then length, then name. Every subset of one is listed too.
+
+    `members[i]` indexes `names` and is padded with NONE. `subsets[i, j]` is the row of itemset
+    `i` without its member `j`, or NONE for the empty set. `count` and `variance` are the unbiased
+    estimate in rows; `support` is its share, clipped to 1 and to the support of every subset.
+    `shown` counts the rows that show all the items, noise included. An itemset that is not
+    `frequent` for certain is undecided. `best_pair` is the best support among the pairs of listed
+    items that fell short, where no pair reached the threshold; otherwise 0.
+    """
+
+    names: tuple[str, ...]
+    rows: int
+    mechanism: Mechanism
+    members: Ints
+    subsets: Ints
+    lengths: Ints
+    shown: Ints
+    count: Floats
+    variance: Floats
+    support: Floats
+    frequent: Bools
+    best_pair: float
+
+    def __len__(self) -> int:
+        return len(self.support)
+
+    @property
+    def low(self) -> Floats:
+        return np.clip((self.count - Z_95 * np.sqrt(self.variance)) / self.rows, 0, self.support)
+
+    @property
+    def high(self) -> Floats:
+        return np.minimum((self.count + Z_95 * np.sqrt(self.variance)) / self.rows, 1)
+
+    @property
+    def raw_support(self) -> Floats:
+        """What counting the noisy table as it stands would give."""
+        return self.shown / self.rows
+
+    def items(self, rows: Ints) -> list[list[str]]:
+        """The given itemsets, each as sorted names."""
+        return [
+            sorted([self.names[item] for item in members if item != NONE])
+            for members in self.members[rows].tolist()
+        ]
+
+    def columns(self, rows: Ints) -> dict[str, list[Any]]:
+        return {
+            "items": self.items(rows),
+            "support": self.support[rows].tolist(),
+            "low": self.low[rows].tolist(),
+            "high": self.high[rows].tolist(),
+            "status": self.statuses(rows),
+            "count": self.whole_counts(rows),
+            "raw_support": self.raw_support[rows].tolist(),
+        }
+
+    def statuses(self, rows: Ints) -> list[str]:
+        return ["frequent" if sure else "undecided" for sure in self.frequent[rows].tolist()]
+
+    def whole_counts(self, rows: Ints) -> list[int]:
+        """The supports as numbers of rows."""
+        return [round(share * self.rows) for share in self.support[rows].tolist()]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"rows": self.rows, **self.header(), "itemsets": self.records()}
