@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -53,9 +54,8 @@ def read_osm(content: bytes, name: str) -> Network:
     source = osmium.io.FileBuffer(content, "pbf" if _is_pbf(content) else "osm")
     try:
         ways, positions = _read_ways(source)
-        positions |= _read_positions(
-            source, {n for w in ways.values() for n in w.nodes} - {*positions}
-        )
+        nodes = {node for way in ways.values() for node in way.nodes}
+        positions |= _read_positions(source, nodes - positions.keys())
         barriers = _read_barriers(source)
         usable = sorted(positions.keys() - barriers)
         point_of = {node: point for point, node in enumerate(usable)}
@@ -80,7 +80,8 @@ def _read_ways(source: FileBuffer) -> tuple[dict[int, _Way], Positions]:
     """The drivable ways, and the positions that they carry themselves (Overpass's `out geom`)."""
     import osmium
 
-    ways, positions = {}, {}
+    ways = {}
+    positions: Positions = {}
     roads = osmium.filter.KeyFilter("highway")
     for way in osmium.FileProcessor(source, osmium.osm.WAY).with_filter(roads):
         assert isinstance(way, osmium.osm.Way)
@@ -98,15 +99,22 @@ def _read_positions(source: FileBuffer, wanted: set[int]) -> Positions:
     """A pass of its own, because Overpass writes nodes after their ways, and in any order."""
     import osmium
 
-    nodes = osmium.FileProcessor(source, osmium.osm.NODE)
-    # An editor gives new nodes negative ids, which osmium's filter cannot hold.
-    if min(wanted, default=0) >= 0:
-        nodes = nodes.with_filter(osmium.filter.IdFilter(wanted))
-    return {
-        node.id: (node.lon, node.lat)
-        for node in nodes
-        if isinstance(node, osmium.osm.Node) and node.id in wanted and node.location.valid()
-    }
+    if min(wanted, default=0) < 0:
+        # An editor gives new nodes negative ids, which osmium's own table cannot hold.
+        return {
+            node.id: (node.lon, node.lat)
+            for node in osmium.FileProcessor(source, osmium.osm.NODE)
+            if isinstance(node, osmium.osm.Node) and node.id in wanted and node.location.valid()
+        }
+    table = osmium.index.create_map("sparse_mem_map")
+    with osmium.io.Reader(source, osmium.osm.NODE) as reader:
+        osmium.apply(reader, osmium.NodeLocationsForWays(table))
+    positions = {}
+    for node in wanted:
+        with suppress(KeyError):
+            if (place := table.get(node)).valid():
+                positions[node] = (place.lon, place.lat)
+    return positions
 
 
 def _read_barriers(source: FileBuffer) -> set[int]:

@@ -23,6 +23,11 @@ ROAD_CLASSES = {
     "residential": (30, 0.7),
     "living_street": (10, 0.7),
 }
+_OTHER_HIGHWAYS = {
+    *("bridleway", "bus_guideway", "busway", "construction", "corridor", "cycleway", "elevator"),
+    *("footway", "path", "pedestrian", "platform", "proposed", "raceway", "service", "steps"),
+    *("track", "trail"),
+}
 
 # From the most specific key to the least: the first one present decides.
 CAR_MODES = ("motorcar", "motor_vehicle", "vehicle")
@@ -48,6 +53,11 @@ def driving_speeds(tags: Tags) -> tuple[float, float]:
         return pace * (parse_speed(limit) or usual_limit)
 
     return speed("forward", ("-1", "reverse")), speed("backward", ("yes", "true", "1"))
+
+
+def is_highway_value(text: str) -> bool:
+    """Whether this is one of OpenStreetMap's `highway` values, and not, say, a road's number."""
+    return text in ROAD_CLASSES or text in _OTHER_HIGHWAYS
 
 
 def blocks_cars(tags: Tags) -> bool:

@@ -21,6 +21,8 @@ TURN_COST = 0.5
 # Origins times links: the work that all searches aim to stay under, and the size of one batch.
 SEARCH_WORK = 10_000_000
 BATCH_WORK = 1_000_000
+MIN_SEARCHES = 200
+TRIPS_PER_SEARCH = 20
 # The weight of a destination that a driver picks only for want of any other.
 LAST_RESORT = 1e-12
 
@@ -58,7 +60,7 @@ def drive_to_destinations(
     lengths = _positive(link_lengths(network))
     roads = _price(network, lengths if network.seconds is None else _positive(network.seconds))
     usual_entries, usual_exits = trip_ends(network, lengths, roads.seconds)
-    searches = max(SEARCH_WORK // len(lengths), 100)
+    searches = max(SEARCH_WORK // len(lengths), MIN_SEARCHES)
     starts = _thin(usual_entries, searches, rng) if entries is None else _check(entries, network)
     ends = usual_exits if exits is None else _check(exits, network)
     starts = starts * _leads_to(network, ends > 0)
@@ -127,12 +129,14 @@ def _leads_to(network: Network, targets: Bools) -> Bools:
 
 
 def _share_out(departures: Ints, searches: int, rng: np.random.Generator) -> Ints:
-    """Each group's departures from each link. On a large network an origin has fewer groups."""
+    """Each group's departures from each link. A quiet origin has fewer groups, to save searches."""
     origins = np.flatnonzero(departures)
-    each = int(np.clip(searches // len(origins), 1, GROUPS))
-    groups = (rng.integers(GROUPS, size=(len(origins), 1)) + np.arange(each)) % GROUPS
+    trips = int(departures.sum())
+    budget = min(searches, max(trips // TRIPS_PER_SEARCH, MIN_SEARCHES))
+    used = np.arange(GROUPS) < budget * departures[origins, None] / trips
+    groups = (rng.integers(GROUPS, size=(len(origins), 1)) + np.arange(GROUPS)) % GROUPS
     shared = np.zeros((GROUPS, len(departures)), dtype=np.int64)
-    shared[groups, origins[:, None]] = rng.multinomial(departures[origins], [1 / each] * each)
+    shared[groups, origins[:, None]] = _draw(departures[origins], used.astype(np.float64), rng)
     return shared
 
 
@@ -154,7 +158,8 @@ def _search(
     step = max(BATCH_WORK // size, 1)
     for start in range(0, len(origins), step):
         batch = origins[start : start + step]
-        yield batch, *dijkstra(graph, indices=batch, return_predecessors=True)
+        totals, previous = dijkstra(graph, indices=batch, return_predecessors=True)
+        yield batch, totals, previous
 
 
 def _worth_driving(roads: _Roads, origins: Ints, costs: Floats) -> Floats:
@@ -182,7 +187,7 @@ def _draw(counts: Ints, weights: Floats, rng: np.random.Generator) -> Ints:
 
 
 def _trace(previous: Ints, tree: Ints, last: Ints) -> tuple[Ints, Ints]:
-    """Follow all routes back to their origins at once: their links end to end, and their lengths."""
+    """Follow all routes back to their origins at once: their links end to end, and lengths."""
     steps = np.zeros(len(last), dtype=np.int64)
     route, link = np.arange(len(last)), last
     levels = []
