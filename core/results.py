@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -66,3 +66,16 @@ def plain(values: np.ndarray[Any, Any]) -> list[Any]:
 def percent(share: float) -> str:
     """A share to three significant digits: 0.156 reads "15.6%"."""
     return f"{np.format_float_positional(100 * share, 3, fractional=False, trim='-')}%"
+
+
+def amount(count: float) -> str:
+    """A count that may be fractional: whole from 100 up, else to three significant digits."""
+    if abs(count) >= 100:
+        return f"{count:,.0f}"
+    return np.format_float_positional(count, 3, fractional=False, trim="-")
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    """Names for a sentence: "a, b and c", or "a, b and 7 more"."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -53,6 +54,16 @@ class Counters:
             target=targets,
             symbol=emitted,
             count=np.array(list(totals.values()), dtype=np.float64),
+        )
+
+    @cached_property
+    def emits_targets(self) -> bool:
+        """Whether states are the symbols themselves, as with pages or turn counts."""
+        arriving = self.target != OUTSIDE
+        pairs = zip(self.target[arriving].tolist(), self.symbol[arriving].tolist(), strict=True)
+        return all(
+            symbol != SILENT and self.symbols[symbol] == self.states[target]
+            for target, symbol in pairs
         )
 
     def __repr__(self) -> str:

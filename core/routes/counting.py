@@ -1,0 +1,78 @@
+"""Reduce whole trips or sessions to counters, which is all that the miner then sees."""
+
+import numpy as np
+
+from veilflow.core.arrays import Ints, sum_by
+from veilflow.core.routes import parameters
+from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
+from veilflow.core.routes.network import Network
+from veilflow.core.sequences import Sequences
+
+
+def count_trips(
+    trips: Sequences, level: str = parameters.COUNTERS.default, network: Network | None = None
+) -> Counters:
+    """Count at one level of memory. The state after a step is:
+
+    - `link`: the junction reached, or one state for all if there is no network;
+    - `turn`: the symbol; `turn2`: it and the one before; `entry`: it and the trip's first.
+    """
+    parameters.COUNTERS.check(level)
+    lengths, symbol = trips.lengths, trips.symbols.astype(np.int64)
+    weights = np.ones(len(trips)) if trips.weights is None else trips.weights
+    moving = lengths > 0
+    first, last = trips.offsets[:-1][moving], trips.offsets[1:][moving] - 1
+    states, state, origin = _states(trips, level, network, symbol, first)
+
+    previous = np.roll(state, 1)
+    previous[first] = origin
+    outside, silent = np.full(len(first), OUTSIDE), np.full(len(first), SILENT)
+    rows = [
+        (previous, state, symbol, np.repeat(weights, lengths)),
+        (state[last], outside, silent, weights[moving]),
+    ]
+    if level == "link":
+        rows.append((outside, origin, silent, weights[moving]))
+    if not moving.all():
+        # Trips without a step still count towards N.
+        idle, count = len(states), weights[~moving].sum()
+        states = (*states, "(no step)")
+        ends = np.array([OUTSIDE, idle])
+        rows.append((ends, ends[::-1], np.full(2, SILENT), np.full(2, count)))
+
+    source, target, emitted, count = map(np.concatenate, zip(*rows, strict=True))
+    sizes = (len(states) + 1, len(states) + 1, len(trips.names) + 1)
+    keys = np.ravel_multi_index((source + 1, target + 1, emitted + 1), sizes)
+    keys, row = np.unique(keys, return_inverse=True)
+    source, target, emitted = (column - 1 for column in np.unravel_index(keys, sizes))
+    return Counters(
+        states=states,
+        symbols=trips.names,
+        source=source,
+        target=target,
+        symbol=emitted,
+        count=sum_by(row, count, len(keys)),
+    )
+
+
+def _states(
+    trips: Sequences, level: str, network: Network | None, symbol: Ints, first: Ints
+) -> tuple[tuple[str, ...], Ints, Ints]:
+    """The states' names, the state after each step, and the state before each trip's first."""
+    names, outside = trips.names, np.full(len(first), OUTSIDE)
+    if level == "turn":
+        return names, symbol, outside
+    if level == "link" and network is None:
+        return ("(anywhere)",), np.zeros_like(symbol), np.zeros_like(first)
+    if level == "link" and network is not None:
+        link = np.array([network.link_index[name] for name in names], dtype=np.int64)[symbol]
+        return network.junctions, network.head[link], network.tail[link[first]]
+    if level == "turn2":
+        context = np.roll(symbol, 1)
+        context[first] = len(names)
+    else:
+        context = np.repeat(symbol[first], np.diff(first, append=len(symbol)))
+    keys, state = np.unique(context * len(names) + symbol, return_inverse=True)
+    spelled, joint = (*names, "(start)"), " > " if level == "turn2" else " … "
+    pairs = (divmod(key, len(names)) for key in keys.tolist())
+    return tuple(spelled[before] + joint + names[now] for before, now in pairs), state, outside

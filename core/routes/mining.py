@@ -1,0 +1,187 @@
+"""ACSM: from an automaton and thresholds to one view of the frequent patterns."""
+
+import math
+
+import numpy as np
+
+from veilflow.core.arrays import Ints, offsets_of
+from veilflow.core.results import amount, percent
+from veilflow.core.routes import parameters
+from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.condensed import condense, without_shortcuts
+from veilflow.core.routes.cover import cover
+from veilflow.core.routes.enumeration import Level, Search, enumerate_levels
+from veilflow.core.routes.patterns import Patterns, PatternTree
+from veilflow.core.routes.significance import (
+    ChiSquareTest,
+    DependenceTest,
+    MajorityTest,
+    proportion_floor,
+    required_trips,
+)
+from veilflow.core.routes.support import frequent_follows, symbol_supports
+
+# A support that equals σ on paper must not fail by a rounding error.
+_INCLUSIVE = 1 - 1e-9
+# Theorem 1 is reported for telling σ from this fraction of σ.
+RARER = 0.8
+_LONGEST = parameters.MAX_LENGTH.high
+
+
+def mine(
+    automaton: Automaton,
+    *,
+    support: object = parameters.SUPPORT.default,
+    alpha1: object = parameters.ALPHA1.default,
+    alpha2: object = parameters.ALPHA2.default,
+    dependence: str = parameters.DEPENDENCE.default,
+    confidence: object = parameters.CONFIDENCE.default,
+    show: str = parameters.SHOW.default,
+    max_length: object = None,
+    limit: object = parameters.LIMIT.default,
+) -> Patterns:
+    """Algorithm 1 of Jacquemont, Jacquenet and Sebban (2006), and condensed views of its result.
+
+    `routes` lists the longest first; the other views list the highest support first.
+    """
+    sigma, most = parameters.SUPPORT.check(support), parameters.LIMIT.check(limit)
+    risk1, risk2 = parameters.ALPHA1.check(alpha1), parameters.ALPHA2.check(alpha2)
+    going_on = parameters.CONFIDENCE.check(confidence)
+    longest = None if max_length is None else parameters.MAX_LENGTH.check(max_length)
+    settings = {
+        "support": sigma,
+        "alpha1": risk1,
+        "alpha2": risk2,
+        "dependence": parameters.DEPENDENCE.check(dependence),
+        "confidence": going_on,
+        "show": parameters.SHOW.check(show),
+        "max_length": longest,
+        "limit": most,
+    }
+
+    test: DependenceTest
+    if dependence == "chi2":
+        test = ChiSquareTest.of(automaton, risk2)
+    else:
+        test = MajorityTest(trips=automaton.trips, alpha=risk2, confidence=going_on)
+    floor = proportion_floor(automaton.trips, risk1)
+    threshold = max(sigma * _INCLUSIVE, math.nextafter(floor, 1))
+    follows = frequent_follows(automaton, threshold)
+    search = Search(
+        follows=follows, threshold=threshold, test=test if risk2 < 1 else None, ahead=test.ahead
+    )
+    if show == "routes":
+        tree, nodes, cuts = _covering_routes(search, longest)
+    else:
+        tree, nodes, cuts = _enumerated(search, show, longest, most)
+
+    notices = [*automaton.notices, *cuts]
+    if not len(nodes) and not cuts:
+        notices.append(_why_empty(automaton, sigma, floor))
+    elif floor > sigma:
+        notices.append(
+            f"With {amount(automaton.trips)} trips, the proportion test (α₁) removes every "
+            f"pattern at or below {percent(floor)}, which is above σ."
+        )
+    symbol_support = np.zeros(len(automaton.symbols))
+    symbol_support[follows.slots.symbols] = follows.support
+    return Patterns(
+        automaton=automaton,
+        tree=tree,
+        nodes=nodes,
+        symbol_support=symbol_support,
+        test=test,
+        support_floor=floor,
+        trips_needed=required_trips(sigma, RARER * sigma),
+        settings=settings,
+        complete=not cuts,
+        notices=tuple(notices),
+    )
+
+
+View = tuple[PatternTree, Ints, list[str]]
+_TOO_LONG = f"Patterns stop at {_LONGEST} steps, which is the limit. Raise the minimum support."
+
+
+def _covering_routes(search: Search, longest: int | None) -> View:
+    follows, routes = search.follows, cover(search, longest or _LONGEST)
+    lengths = np.array([len(route) for route in routes], dtype=np.int64)
+    offsets = offsets_of(lengths)
+    prefix = np.arange(offsets[-1]) - 1
+    prefix[offsets[:-1]] = -1
+    support = np.concatenate([[], *(follows.windows(route)[0] for route in routes)])
+    ahead = support
+    if search.ahead is not None:
+        ahead = np.concatenate([[], *(follows.windows(route, search.ahead)[0] for route in routes)])
+    tree = PatternTree(
+        prefix=prefix,
+        last=follows.slots.symbols[np.concatenate([lengths[:0], *routes])],
+        length=np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths) + 1,
+        support=support,
+        ahead=ahead,
+    )
+    nodes = _by_support(tree, offsets[1:] - 1)
+    nodes = nodes[np.argsort(-tree.length[nodes], kind="stable")]
+    return tree, nodes, [_TOO_LONG] if longest is None and _LONGEST in lengths else []
+
+
+def _enumerated(search: Search, show: str, longest: int | None, limit: int) -> View:
+    pairs = search.passing_pairs()
+    if show != "all" and longest is None:
+        pairs = without_shortcuts(search, pairs)
+    levels, cut = enumerate_levels(search, pairs, longest=longest or _LONGEST, limit=limit)
+    tree = _tree(search, levels)
+    cuts = [_TOO_LONG] if longest is None and len(levels) == _LONGEST else []
+    listed = np.ones(len(tree.last), dtype=bool)
+    if show != "all" and levels:
+        listed = np.concatenate(condense(levels, closed=show == "closed"))
+    if cut:
+        stopped = f"The search stopped at its limit of {limit:,} patterns"
+        advice = "Raise the minimum support, or use the routes view."
+        if show == "all":
+            cuts.append(f"{stopped}: some of length {len(levels)} or more are missing. {advice}")
+        else:
+            # A pattern can be judged only against a whole level of longer ones.
+            judged = max(len(levels) - 2, 0)
+            listed &= tree.length <= judged
+            cuts.append(
+                f"{stopped}: those longer than {judged} are missing, and a row may be part of "
+                f"one of them. {advice}"
+            )
+    return tree, _by_support(tree, np.flatnonzero(listed)), cuts
+
+
+def _tree(search: Search, levels: list[Level]) -> PatternTree:
+    sizes = np.array([len(level) for level in levels], dtype=np.int64)
+    below = [0, *offsets_of(sizes)]
+    none = sizes[:0]
+    last = np.concatenate([none, *(level.last for level in levels)])
+    return PatternTree(
+        prefix=np.concatenate([none, *(level.prefix + below[n] for n, level in enumerate(levels))]),
+        last=search.follows.slots.symbols[last],
+        length=np.repeat(np.arange(len(levels)) + 1, sizes),
+        support=np.concatenate([[], *(level.support for level in levels)]),
+        ahead=np.concatenate([[], *(level.ahead for level in levels)]),
+    )
+
+
+def _by_support(tree: PatternTree, nodes: Ints) -> Ints:
+    """Highest first. Rounded, with the node in the low bits, so that ties keep a fixed order."""
+    falling = np.rint((2 - tree.support[nodes]) * 1e11).astype(np.int64)
+    return np.sort((falling << 24) | nodes) & ((1 << 24) - 1)
+
+
+def _why_empty(automaton: Automaton, sigma: float, floor: float) -> str:
+    if not automaton.mean_length:
+        return "No trip takes any step, so there are no routes."
+    busiest = symbol_supports(automaton, np.argmax(automaton.expected, keepdims=True))[0]
+    rivals = np.flatnonzero(automaton.expected >= busiest * _INCLUSIVE)
+    best = float(symbol_supports(automaton, rivals).max())
+    if best < sigma * _INCLUSIVE:
+        return (
+            f"Nothing reaches a support of {percent(sigma)}: the best support is {percent(best)}."
+        )
+    return (
+        f"With {amount(automaton.trips)} trips, the proportion test (α₁) needs a support above "
+        f"{percent(floor)}, and the best support is {percent(best)}. Raise α₁; 100% turns it off."
+    )

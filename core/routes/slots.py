@@ -1,0 +1,126 @@
+"""The low-rank form of a symbol's transitions, γ(x) = U_x V_xᵀ, that replaces Eq. 4's inverse.
+
+A slot is a symbol with one of the states that it leads to. Streets and pages have one slot each.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
+from veilflow.core.errors import LimitError
+from veilflow.core.routes.automaton import Automaton
+
+MOST_SLOTS = 30_000
+_CELLS_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Slots:
+    """The slots of some symbols. Those of `symbols[k]` run from `offsets[k]` to `offsets[k + 1]`."""
+
+    automaton: Automaton
+    symbols: Ints
+    offsets: Ints
+    owner: Ints
+    state: Ints
+    # Row j holds, for each state, the probability of entering slot j in the next step: Uᵀ.
+    entering: csr_array
+    # How often a trip is expected to enter each slot: ιGU.
+    expected: Floats
+
+    @classmethod
+    def of(cls, automaton: Automaton, symbols: Ints) -> "Slots":
+        """Symbols that no trip emits get no slot and are left out."""
+        states = len(automaton.states)
+        wanted = np.zeros(len(automaton.symbols), dtype=bool)
+        wanted[symbols] = True
+        moves = np.flatnonzero(wanted[automaton.symbol])
+        symbol, target = automaton.symbol[moves], automaton.target[moves]
+        # Symbols into the same state stand together, so that they share one solve.
+        lowest_target = np.full(len(wanted), states)
+        np.minimum.at(lowest_target, symbol, target)
+        moves = moves[np.lexsort((target, symbol, lowest_target[symbol]))]
+        symbol, target = automaton.symbol[moves], automaton.target[moves]
+
+        new_symbol = np.diff(symbol, prepend=-1) != 0
+        starts = np.flatnonzero(new_symbol | (np.diff(target, prepend=-1) != 0))
+        if len(starts) > MOST_SLOTS:
+            raise LimitError(
+                f"These settings need {len(starts):,} streets or pages, counted once for each "
+                f"state they lead to, and the limit is {MOST_SLOTS:,}. Raise the minimum support."
+            )
+        entering = csr_array(
+            (automaton.probability[moves], automaton.source[moves], np.append(starts, len(moves))),
+            shape=(len(starts), states),
+        )
+        return cls(
+            automaton=automaton,
+            symbols=symbol[new_symbol],
+            offsets=np.append(np.flatnonzero(new_symbol[starts]), len(starts)),
+            owner=np.cumsum(new_symbol[starts]) - 1,
+            state=target[starts],
+            entering=entering,
+            expected=entering @ automaton.visits,
+        )
+
+    def __len__(self) -> int:
+        return len(self.state)
+
+    @property
+    def single(self) -> bool:
+        """Whether each symbol leads to just one state."""
+        return len(self.state) == len(self.symbols)
+
+    @property
+    def widths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def onward(self) -> Iterator[tuple[int, int, Floats]]:
+        """VᵀGU, transposed, for the symbols from `low` up to `high` at a time.
+
+        Cell [j, i] is how often a trip is expected to enter slot j after the batch's i-th slot.
+        """
+        states = len(self.automaton.states)
+        batch = max(16, _CELLS_AT_ONCE // max(states, len(self)))
+        for low, high in pairwise([*np.unique(self.owner[::batch]).tolist(), len(self.symbols)]):
+            origins, column = np.unique(
+                self.state[self.offsets[low] : self.offsets[high]], return_inverse=True
+            )
+            starts = np.zeros((states, len(origins)), order="F")
+            starts[origins, np.arange(len(origins))] = 1
+            yield low, high, (self.entering @ self.automaton.solver.visits_from(starts))[:, column]
+
+    def _own_cells(self, low: int, high: int) -> tuple[Ints, Ints]:
+        """The (row, column) of each cell in the diagonal blocks of these symbols, row by row."""
+        slots = np.arange(self.offsets[low], self.offsets[high])
+        widths = self.widths[self.owner[slots]]
+        return np.repeat(slots, widths), ranges(self.offsets[self.owner[slots]], widths)
+
+    def returns(self, low: int, high: int, onward: Floats) -> Floats:
+        """From one batch of `onward`, each symbol's block V_xᵀGU_x, flattened."""
+        rows, columns = self._own_cells(low, high)
+        cells: Floats = onward[columns, rows - self.offsets[low]]
+        return cells
+
+    def first_time(self, returns: list[Floats]) -> csr_array:
+        """The block-diagonal W_x = (I + V_xᵀGU_x)⁻¹, which turns all entries into first ones."""
+        cells, widths = np.concatenate([np.empty(0), *returns]), self.widths
+        starts = offsets_of(widths**2)
+        for width in np.unique(widths).tolist():
+            where = starts[:-1][widths == width, None] + np.arange(width * width)
+            blocks = cells[where].reshape(-1, width, width) + np.eye(width)
+            cells[where] = np.linalg.inv(blocks).reshape(where.shape)
+        _, columns = self._own_cells(0, len(self.symbols))
+        matrix = csr_array((cells, columns, offsets_of(widths[self.owner])), shape=(len(self),) * 2)
+        matrix.eliminate_zeros()
+        return matrix
+
+    def first_time_alone(self) -> csr_array:
+        return self.first_time([self.returns(*batch) for batch in self.onward()])
+
+    def per_symbol(self, values: Floats) -> Floats:
+        return sum_by(self.owner, values, len(self.symbols))

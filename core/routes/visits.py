@@ -1,0 +1,91 @@
+"""Expected visits to each state, G = (I − τ)⁻¹, without ever forming the inverse."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csc_array
+from scipy.sparse.linalg import SuperLU, bicgstab, splu
+
+from veilflow.core.arrays import Floats, Ints
+from veilflow.core.errors import InputError
+
+# A large graph with hubs, as a web site has, fills its LU factors in but mixes fast, which suits
+# an iterative method. Roads are the reverse.
+_LARGE_GRAPH = 1_500
+_HUB_DEGREE = 100
+_ITERATIONS = 300
+_LEAK_TOLERANCE = 1e-7
+
+
+class NearlyTrappedError(InputError):
+    """Traffic circles so long that rounding errors would swamp the probabilities."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Some traffic circles almost for ever, so its probabilities cannot be computed. "
+            "Check the counts of exits against those of loops."
+        )
+
+
+class VisitSolver:
+    """Solves with I − τ, factorising it at most once."""
+
+    def __init__(self, source: Ints, target: Ints, probability: Floats, stop: Floats) -> None:
+        size = len(stop)
+        diagonal = np.arange(size)
+        self._stop = stop
+        self._transposed = csc_array(
+            (
+                np.append(-probability, np.ones(size)),
+                (np.append(target, diagonal), np.append(source, diagonal)),
+            ),
+            shape=(size, size),
+        )
+        self._iterative = size > _LARGE_GRAPH and _has_hubs(source, target)
+
+    def visits_from(self, starts: Floats) -> Floats:
+        """For each column, a distribution over states, the visits expected from there on."""
+        visits = self._solve(starts, "N")
+        # Every trip must end exactly once.
+        if not (np.abs(self._stop @ visits - 1) < _LEAK_TOLERANCE).all():
+            raise NearlyTrappedError
+        return np.maximum(visits, 0, out=visits)
+
+    def total_ahead(self, reward: Floats) -> Floats:
+        """From each state, the expected sum of `reward` over the states visited: G · reward."""
+        return self._solve(reward[:, None], "T")[:, 0]
+
+    def _solve(self, columns: Floats, transpose: str) -> Floats:
+        solved = self._iterate(columns, transpose) if self._iterative else None
+        return self._factors.solve(columns, transpose) if solved is None else solved
+
+    def _iterate(self, columns: Floats, transpose: str) -> Floats | None:
+        matrix = self._transposed.T if transpose == "T" else self._transposed.tocsr()
+        solved = np.empty_like(columns)
+        # A dense first guess: from a unit vector's own residual, BiCGSTAB breaks down at once.
+        guess = np.linspace(1, 2, len(columns)) / len(columns)
+        for index, column in enumerate(columns.T):
+            solved[:, index], failed = bicgstab(
+                matrix, column, guess, rtol=1e-13, maxiter=_ITERATIONS
+            )
+            if failed:
+                self._iterative = False
+                return None
+        return solved
+
+    @cached_property
+    def _factors(self) -> SuperLU:
+        try:
+            # Diagonal dominance makes pivoting needless, which keeps the factors sparse.
+            return splu(
+                self._transposed,
+                permc_spec="MMD_AT_PLUS_A",
+                diag_pivot_thresh=0,
+                options={"SymmetricMode": True},
+            )
+        except RuntimeError as singular:
+            raise NearlyTrappedError from singular
+
+
+def _has_hubs(source: Ints, target: Ints) -> bool:
+    return bool(np.bincount(np.append(source, target), minlength=1).max() > _HUB_DEGREE)
