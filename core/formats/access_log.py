@@ -1,0 +1,24 @@
+"""Access logs in the common and combined formats of Apache and nginx."""
+
+import re
+from collections.abc import Sequence
+
+from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.parts import Parts
+from veilflow.core.formats.sources import Source
+
+# The client or a list of forwarded addresses, the identity, and a user name that may hold spaces.
+CLIENT = r"^ *[^ ,]+(?:, ?[^ ,]+)* +(?:- +[^ ].*|[^ ]+ +[^ ]+ +)"
+_LINE = re.compile(CLIENT + r'\[\d\d?/\w+/\d{4}:[^]]+\] +"')
+
+
+def recognise(source: Source) -> bool:
+    """True if one line in ten is a request: a log may well start with stray lines."""
+    lines = [line[:1000] for line in source.sample_lines[:200]]
+    return 10 * sum(_LINE.match(line) is not None for line in lines) >= max(len(lines), 1)
+
+
+def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
+    from veilflow.core.formats.access_log_lines import log_blocks
+
+    return Parts(logs=tuple(log_blocks(source, CLIENT) for source in sources))

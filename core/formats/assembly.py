@@ -1,0 +1,127 @@
+"""The parts that files contribute, put together as one data set."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from veilflow.core.arrays import offsets_of
+from veilflow.core.dataset import Dataset, LineAccount, Reject
+from veilflow.core.errors import InputError
+from veilflow.core.formats.parameters import MAX_REJECTS, ReadOptions
+from veilflow.core.formats.parts import LogBlock, Parts
+from veilflow.core.formats.tables import quoted
+from veilflow.core.routes.network import Network
+from veilflow.core.sequences import Sequences
+
+if TYPE_CHECKING:
+    from veilflow.core.weblog.requests import Requests
+
+# A format's parts, with a name for the files that they came from.
+Named = tuple[str, Parts]
+
+
+def assemble(name: str, named: Sequence[Named], options: ReadOptions) -> Dataset:
+    _check_kinds(named)
+    parts = [part for _, part in named]
+    if logs := [log for part in parts for log in part.logs]:
+        return _sessions(name, logs, options)
+    network = next((part.network for part in parts if part.network), None)
+    if network:
+        for files, part in named:
+            _check_links(files, part, network)
+    sequences = [part.sequences for part in parts if part.sequences is not None]
+    if sequences and not any(len(some.symbols) for some in sequences):
+        raise InputError("there is no trip, path or basket in it.", file=name)
+    return Dataset(
+        name=name,
+        network=network,
+        sequences=_joined(sequences) if sequences else None,
+        counters=next((part.counters for part in parts if part.counters), None),
+        release=next((part.release for part in parts if part.release is not None), None),
+    )
+
+
+def _check_kinds(named: Sequence[Named]) -> None:
+    """A data set holds one kind of data. Counts and trips may come with a network."""
+    kinds: dict[str, str] = {}
+    for files, part in named:
+        held = {
+            "a network": part.network,
+            "counters": part.counters,
+            "trips or baskets": part.sequences,
+            "a release": part.release,
+            "a log": part.logs or None,
+        }
+        kinds |= {kind: files for kind, content in held.items() if content is not None}
+    if kinds.keys() & {"counters", "trips or baskets"}:
+        kinds.pop("a network", None)
+    if len(kinds) > 1:
+        held_by = " and ".join(f"{kind} ({files})" for kind, files in kinds.items())
+        raise InputError(f"{held_by} cannot form one data set. Open them one at a time.")
+
+
+def _check_links(files: str, part: Parts, network: Network) -> None:
+    symbols = part.counters.symbols if part.counters else ()
+    symbols += part.sequences.names if part.sequences else ()
+    if unknown := [symbol for symbol in symbols if symbol not in network.link_index]:
+        file, line = part.places.get(unknown[0], (files, None))
+        others = f", nor are {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
+        cause = f"{quoted(unknown[0])} is not an edge of the network{others}."
+        raise InputError(cause, file=file, line=line)
+
+
+def _joined(all_sequences: Sequence[Sequences]) -> Sequences:
+    if len(all_sequences) == 1:
+        return all_sequences[0]
+    codes: dict[str, int] = {}
+    symbols = [
+        np.array([codes.setdefault(name, len(codes)) for name in some.names], np.int32)[
+            some.symbols
+        ]
+        for some in all_sequences
+    ]
+    weights = [
+        np.ones(len(some)) if some.weights is None else some.weights for some in all_sequences
+    ]
+    return Sequences(
+        np.concatenate(symbols),
+        offsets_of(np.concatenate([some.lengths for some in all_sequences])),
+        tuple(codes),
+        np.concatenate(weights) if any(s.weights is not None for s in all_sequences) else None,
+    )
+
+
+def _sessions(name: str, logs: Sequence[Iterable[LogBlock]], options: ReadOptions) -> Dataset:
+    from veilflow.core.weblog.pipeline import find_sessions
+
+    malformed = 0
+    rejects: list[Reject] = []
+
+    def requests(log: Iterable[LogBlock]) -> Iterator["Requests"]:
+        nonlocal malformed
+        for block in log:
+            malformed += block.malformed
+            rejects.extend(block.rejects[: MAX_REJECTS - len(rejects)])
+            yield block.requests
+
+    sessions = find_sessions(map(requests, logs), options)
+    dropped = {"malformed": malformed, **sessions.dropped}
+    account = LineAccount(len(sessions.sequences.symbols), dropped, tuple(rejects))
+    notices = list(sessions.notices)
+    if rejects:
+        first = rejects[0]
+        if malformed == account.lines:
+            cause = f"{first.reason}, and no other line can be read either."
+            raise InputError(cause, file=first.file, line=first.line)
+        listed = f" Only the first {MAX_REJECTS:,} are listed." if malformed > MAX_REJECTS else ""
+        notices.append(
+            f"{malformed:,} of {account.lines:,} lines could not be read, the first at "
+            f"{first.file}, line {first.line}: {first.reason}.{listed}"
+        )
+    if not account.kept:
+        reasons = ", ".join(f"{reason} {count:,}" for reason, count in dropped.items() if count)
+        notices.append(
+            f"No line is a page view, so there are no sessions. Dropped: {reasons or 0}."
+        )
+    return Dataset(name=name, sequences=sessions.sequences, account=account, notices=tuple(notices))

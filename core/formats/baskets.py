@@ -1,0 +1,100 @@
+"""Files with one path or basket a line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.parts import Parts
+from veilflow.core.formats.sources import Source
+from veilflow.core.formats.tables import DELIMITERS, heading_key, rows_of, without_comments
+from veilflow.core.sequences import Sequences
+
+ARROW = re.compile(r"-+>|=>|>+|→")
+_QUOTED = re.compile(r'"[^"\n]*"')
+_TAG = re.compile(r"<[^<>\n]*>")
+# Stands in for arrows, as the CSV reader takes a delimiter of one character.
+_UNIT_SEPARATOR = "\x1f"
+_RARE = 0.2
+_LIST_HEADINGS = {"items", "basket", "baskets", "path", "paths", "sequence", "journey", "route"}
+_NUMBERED_HEADING = re.compile(r"(item|product|step|page|stop|col|column|v|x)\d+")
+
+
+def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
+    rows = chain.from_iterable(_rows(source, options.separator) for source in sources)
+    return Parts(sequences=Sequences.from_lists(rows))
+
+
+def find_separator(text: str) -> str:
+    """The name of the separator: the mark that is on most lines, or failing any, the space.
+
+    Where marks tie, the one that is rarer within names wins.
+    """
+    lines = [line for line in _QUOTED.sub("x", text).split("\n") if line.strip()]
+    lines = [line.strip(" ").rstrip("\t") for line in lines]
+    found = {name: sum(mark in line for line in lines) for name, mark in DELIMITERS.items()}
+    found["arrow"] = sum(ARROW.search(_TAG.sub("", line)) is not None for line in lines)
+    best = max(("tab", "arrow", "semicolon", "comma", "bar"), key=found.__getitem__)
+    if not found[best]:
+        return "space"
+    if found[best] < _RARE * found["space"]:
+        # Either a few names hold the mark, or most baskets hold one name with a space in it.
+        split = ARROW.split if best == "arrow" else lambda line: line.split(DELIMITERS[best])
+        by_mark = {item.strip() for line in lines for item in split(line)}
+        if len({item for line in lines for item in line.split()}) < len(by_mark):
+            return "space"
+    return best
+
+
+def _rows(source: Source, separator: str) -> Iterator[list[str]]:
+    text = without_comments(source.text())
+    if separator == "auto":
+        separator = find_separator(_spread(text))
+        if separator == "space" and re.search(r"\b[^\W\d_]{3,} [^\W\d_]{3,}\b", source.sample):
+            source.note("read as items separated by spaces. The option separator changes that.")
+    if separator == "arrow":
+        text = _mark_arrows(text)
+    elif separator == "space":
+        text = text.replace("\t", " ")
+    if separator == "space" and '"' not in text:
+        rows: Iterator[list[str]] = filter(None, map(str.split, text.split("\n")))
+    else:
+        delimiter = DELIMITERS.get(separator, _UNIT_SEPARATOR)
+        rows = (list(filter(None, cells)) for _, cells in rows_of(source, text, delimiter))
+    if (first := next(rows, None)) is None:
+        raise source.error("there is no path or basket in it.")
+    if _is_header(first, text):
+        source.note("the first row was taken as a header.")
+    else:
+        yield first
+    yield from rows
+
+
+def _spread(text: str) -> str:
+    """At most some 5,000 lines from all over the text: a sorted file may start with single items."""
+    lines = text.split("\n")
+    return "\n".join(lines[:: 1 + len(lines) // 5000] + lines[-100:] * (len(lines) > 5000))
+
+
+def _mark_arrows(text: str) -> str:
+    """Replace the arrows. A spreadsheet may have quoted a whole path, or single names."""
+    text = re.sub(r'^"([^"\n]*)"$', r"\1", text, flags=re.MULTILINE)
+    keep = f"({_QUOTED.pattern}|{_TAG.pattern})"
+    if '"' not in text and "<" not in text:
+        return ARROW.sub(_UNIT_SEPARATOR, text)
+    return re.sub(f"{keep}|{ARROW.pattern}", lambda match: match[1] or _UNIT_SEPARATOR, text)
+
+
+def _is_header(cells: list[str], text: str) -> bool:
+    """True for `path`, or for `Item 1,Item 2`, if no later row has anything of the kind."""
+    keys = [heading_key(cell) for cell in cells]
+    if len(keys) == 1 and keys[0] in _LIST_HEADINGS and cells[0].isalpha():
+        stem = keys[0]
+    elif len(keys) > 1 and (match := _NUMBERED_HEADING.fullmatch(keys[0])):
+        stem = match[1]
+        if keys != [f"{stem}{number}" for number in range(1, len(keys) + 1)]:
+            return False
+    else:
+        return False
+    rest = text.lstrip().partition("\n")[2]
+    return bool(rest.strip()) and not re.search(rf"(?i)\b{stem}(\b|[\d_])", rest)

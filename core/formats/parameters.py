@@ -1,0 +1,82 @@
+"""The options of `read`, and its limits. Importing this loads no numerical library."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from veilflow.core.errors import ParameterError
+from veilflow.core.parameters import Choice
+from veilflow.core.weblog.parameters import (
+    QUERY_KEYS,
+    ROBOTS,
+    SESSION_MINUTES,
+    SESSION_RULE,
+    LogOptions,
+)
+
+MAX_FILE_BYTES = 500 * 10**6
+MAX_LOG_BYTES = 20 * 10**9
+MAX_LOG_LINE_BYTES = 4 * 10**6
+MAX_FILES = 10_000
+MAX_ZIP_DEPTH = 2
+MAX_XML_DEPTH = 100
+MAX_REPEATED_EDGES = 10_000
+MAX_REJECTS = 10_000
+
+FORMAT = Choice(
+    name="format",
+    label="Format",
+    help="The format of the files. By default it is recognised from their content.",
+    options={
+        "auto": "Recognise from the content",
+        "counters": "counter files (from, to, count)",
+        "sumo-network": "SUMO networks",
+        "sumo-routes": "SUMO route files",
+        "log": "common and combined access logs",
+        "baskets": "one path or basket a line",
+        "spmf": "SPMF sequences",
+        "release": "Veilflow releases",
+    },
+)
+SEPARATOR = Choice(
+    name="separator",
+    label="Separator",
+    help="What stands between the items of a path or basket.",
+    options={
+        "auto": "Recognise from the content",
+        "comma": "Commas",
+        "semicolon": "Semicolons",
+        "tab": "Tabs",
+        "bar": "Vertical bars",
+        "arrow": "Arrows: >, >>, -> or →",
+        "space": "Spaces",
+    },
+)
+DECIMAL = Choice(
+    name="decimal",
+    label="Decimal mark",
+    help="The decimal mark in tables, for numbers such as 1,234 that can be read in two ways.",
+    options={"auto": "Recognise from the content", "point": "1,234.5", "comma": "1.234,5"},
+)
+READ_OPTIONS = (FORMAT, SEPARATOR, DECIMAL, SESSION_MINUTES, SESSION_RULE, ROBOTS, QUERY_KEYS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(LogOptions):
+    """Checked values of all the reading options."""
+
+    format: str
+    separator: str
+    decimal: str
+
+
+def check_options(given: Mapping[str, object]) -> ReadOptions:
+    """The options, with its default for each that is absent or None."""
+    known = {option.name: option for option in READ_OPTIONS}
+    if unknown := sorted(given.keys() - known.keys()):
+        raise ParameterError(f"{unknown[0]} is no reading option. They are {', '.join(known)}.")
+    values: dict[str, Any] = {
+        name: option.default if given.get(name) is None else option.check(given[name])
+        for name, option in known.items()
+    }
+    return ReadOptions(**values)

@@ -1,0 +1,150 @@
+"""`read`: files, folders and Python data to one data set."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from veilflow.core.dataset import Dataset
+from veilflow.core.errors import InputError, LimitError
+from veilflow.core.formats.assembly import assemble
+from veilflow.core.formats.in_memory import frame_source, list_sequences
+from veilflow.core.formats.lookalikes import clutter, foreign_format, foreign_table
+from veilflow.core.formats.parameters import FORMAT, MAX_FILES, check_options
+from veilflow.core.formats.parts import Parts
+from veilflow.core.formats.registry import FALLBACK, FORMATS, format_of
+from veilflow.core.formats.sources import Source, sources_at, unzipped
+
+
+def read(*sources: object, format: str | None = None, **options: object) -> Dataset:
+    """Read files that together form one data set, such as a network and its routes.
+
+    A source is the path of a file, folder or zip, a `Source.from_bytes(name, content)`, a pandas
+    DataFrame of counters, or a list of lists of items. Formats are recognised from the content
+    unless `format` names one. The options are those of `parameters.READ_OPTIONS`.
+
+    >>> read([["a", "b"], ["a"]]).sequences.to_lists()
+    [['a', 'b'], ['a']]
+    """
+    settings = check_options({"format": format, **options})
+    given = [one for source in sources for one in _understood(source)]
+    if not given:
+        raise InputError("There is nothing to read: give at least one file.")
+    name = _name([_label(one) for one in given])
+    named = [("list", one) for one in given if isinstance(one, Parts)]
+    with ExitStack() as stack:
+        files = list(islice(_files(given, stack), MAX_FILES + 1))
+        if len(files) > MAX_FILES:
+            raise LimitError(f"{name}: at most {MAX_FILES:,} files are read at once.")
+        groups = _by_format(files, settings.format)
+        if not groups and not named:
+            raise _nothing_to_read(name, files)
+        for format_name, group in groups.items():
+            _note_copies(group)
+            parts = FORMATS[format_name].read(group, settings)
+            named.append((_name([file.name for file in group]), parts))
+        dataset = assemble(name, named, settings)
+    notices = [notice for file in files for notice in file.notices]
+    return replace(
+        dataset,
+        formats=tuple(groups) or (FALLBACK,),
+        notices=tuple(dict.fromkeys([*notices, *dataset.notices])),
+    )
+
+
+def _understood(source: object) -> list[Path | Source | Parts]:
+    if isinstance(source, str | os.PathLike):
+        if not os.fspath(source):
+            raise InputError("A file name is blank.")
+        return [Path(os.path.expanduser(source))]  # noqa: PTH111 (Path's raises on "~$book.csv")
+    if isinstance(source, Source):
+        return [replace(source, notices=[])]
+    if hasattr(source, "columns") and hasattr(source, "convert_dtypes"):
+        return [frame_source(source)]
+    if isinstance(source, Iterable) and not isinstance(source, bytes | Mapping | io.IOBase):
+        rows = list(source)
+        if all(isinstance(row, os.PathLike | Source) or _is_file_name(row) for row in rows):
+            return [one for row in rows for one in _understood(row)]
+        return [Parts(sequences=list_sequences(rows))]
+    raise InputError(
+        f"A {type(source).__name__} cannot be read. Give a path, a DataFrame or a list of lists."
+    )
+
+
+def _is_file_name(row: object) -> bool:
+    return isinstance(row, str) and os.path.exists(row)  # noqa: PTH110 (Path's raises if too long)
+
+
+def _files(given: Iterable[Path | Source | Parts], stack: ExitStack) -> Iterator[Source]:
+    for one in given:
+        if not isinstance(one, Parts):
+            for file in sources_at(one) if isinstance(one, Path) else [one]:
+                yield from unzipped(file, stack)
+
+
+def _by_format(files: Sequence[Source], chosen: str) -> dict[str, list[Source]]:
+    """The files that each format reads. The others get a notice, or an error if they were named."""
+    groups: dict[str, list[Source]] = {}
+    for file in files:
+        found = format_of(file) if chosen == "auto" else chosen
+        # A file that was named on its own is data whatever it is called.
+        is_wanted = len(files) == 1 and not file.found and found and file.sample.strip()
+        is_known = chosen == "auto" and found not in (None, FALLBACK) and file.name[:1] != "."
+        if not is_wanted and not is_known and (reason := clutter(file)):
+            file.note(f"skipped, as {reason}.")
+        elif found:
+            groups.setdefault(found, []).append(file)
+        elif file.found:
+            file.note(f"skipped, as it looks like {_looks(file)}, which is not read.")
+        else:
+            raise _unreadable(file)
+    # Any text passes for baskets, such as the notes in a folder of logs.
+    if groups.keys() - {FALLBACK, "spmf", "sumo-network"}:
+        for file in groups.pop(FALLBACK, []):
+            if file.found:
+                file.note("skipped, as it is not in the format of the other files.")
+            else:
+                groups.setdefault(FALLBACK, []).append(file)
+    return groups
+
+
+def _note_copies(files: Sequence[Source]) -> None:
+    first_with: dict[bytes, Source] = {}
+    for file in files:
+        if (first := first_with.setdefault(file.head, file)) is not file:
+            file.note(f"it starts exactly as {first.name} does, and both were counted.")
+
+
+def _looks(file: Source) -> str | None:
+    return foreign_format(file) or foreign_table(file)
+
+
+def _unreadable(file: Source) -> InputError:
+    *formats, last = (wording for name, wording in FORMAT.options.items() if name != "auto")
+    way_out = (
+        "" if foreign_format(file) else " If each line is a list of items, set format to baskets."
+    )
+    return file.error(
+        f"this looks like {_looks(file)}, which is not read. Veilflow reads "
+        f"{'; '.join(formats)}; and {last}.{way_out}"
+    )
+
+
+def _nothing_to_read(name: str, files: Sequence[Source]) -> InputError:
+    if foreign := [file for file in files if not clutter(file)]:
+        return _unreadable(foreign[0])
+    reason = clutter(files[0]) if len(files) == 1 else "no file in it holds data"
+    return InputError(f"there is nothing to read, as {reason}.", file=name)
+
+
+def _label(one: Path | Source | Parts) -> str:
+    if isinstance(one, Path):
+        return one.name if one.name not in ("", "..") else one.resolve().name
+    return one.name if isinstance(one, Source) else "list"
+
+
+def _name(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1:,} more"

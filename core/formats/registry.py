@@ -1,0 +1,59 @@
+"""The one table that says which module reads a file.
+
+To add a format, write a module with `recognise` and `read`, list it here and in `FORMAT`, and take
+its description out of `lookalikes`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from veilflow.core.formats import (
+    access_log,
+    baskets,
+    counter_file,
+    release_file,
+    spmf,
+    sumo_network,
+    sumo_routes,
+)
+from veilflow.core.formats.lookalikes import foreign_format, foreign_table
+from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.parts import Parts
+from veilflow.core.formats.sources import Source
+
+
+@dataclass(frozen=True)
+class Format:
+    """`read` gets all the files in this format at once, as they may refer to each other."""
+
+    recognise: Callable[[Source], bool]
+    read: Callable[[Sequence[Source], ReadOptions], Parts]
+
+
+def _plain_text(recognise: Callable[[Source], bool]) -> Callable[[Source], bool]:
+    """For formats with no signature of their own, which other formats' files could pass for."""
+    return lambda source: foreign_format(source) is None and recognise(source)
+
+
+def _read_release(sources: Sequence[Source], options: ReadOptions) -> Parts:
+    source, *others = sources
+    if others:
+        raise others[0].error(f"releases are mined one at a time, and {source.name} is one too.")
+    return Parts(release=release_file.parse_release(source.content(), source.name))
+
+
+FALLBACK = "baskets"
+# The first that recognises a file reads it.
+FORMATS = {
+    "release": Format(lambda source: release_file.is_release(source.head), _read_release),
+    "sumo-network": Format(sumo_network.recognise, sumo_network.read),
+    "sumo-routes": Format(sumo_routes.recognise, sumo_routes.read),
+    "log": Format(access_log.recognise, access_log.read),
+    "counters": Format(_plain_text(counter_file.recognise), counter_file.read),
+    "spmf": Format(_plain_text(spmf.recognise), spmf.read),
+    FALLBACK: Format(_plain_text(lambda source: foreign_table(source) is None), baskets.read),
+}
+
+
+def format_of(source: Source) -> str | None:
+    return next((name for name, format in FORMATS.items() if format.recognise(source)), None)

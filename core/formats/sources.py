@@ -1,0 +1,215 @@
+"""The one way of opening files: folders, zips, compression, encodings and size limits."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from veilflow.core.errors import InputError, LimitError
+from veilflow.core.formats.parameters import (
+    MAX_FILE_BYTES,
+    MAX_LOG_BYTES,
+    MAX_LOG_LINE_BYTES,
+    MAX_ZIP_DEPTH,
+)
+
+HEAD_BYTES = 1 << 16
+BLOCK_BYTES = 1 << 22
+
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY|\x17rE)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+# zipfile raises RuntimeError for a password or for a compression method that it lacks.
+_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+# Spreadsheets and other office documents are zips too.
+_OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
+# Left to choose among all code pages, the detector misspells short Western names.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One file, by its base name. It is `found` if it lay in a folder or zip, not named itself.
+
+    `notices` gathers what its reader wants the user to know.
+    """
+
+    name: str
+    opener: Callable[[], IO[bytes]]
+    found: bool = False
+    notices: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_bytes(cls, name: str, content: bytes) -> "Source":
+        return cls(name, partial(io.BytesIO, content))
+
+    def note(self, remark: str) -> None:
+        self.notices.append(f"{self.name}: {remark}")
+
+    def error(self, cause: str, line: int | None = None) -> InputError:
+        return InputError(cause, file=self.name, line=line)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first unpacked bytes."""
+        with self._unpacked() as stream:
+            return stream.read(HEAD_BYTES)
+
+    @cached_property
+    def sample(self) -> str:
+        """The first whole lines as rough text: enough to recognise a format by."""
+        text = self.head.decode("utf-16" if self._is_wide else "utf-8-sig", errors="replace")
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return text if len(self.head) < HEAD_BYTES else text.rpartition("\n")[0] or text
+
+    @cached_property
+    def sample_lines(self) -> list[str]:
+        """The lines of the sample that are not blank."""
+        return [line for line in self.sample.split("\n") if line.strip()]
+
+    def chunks(self, limit: int = MAX_FILE_BYTES) -> Iterator[bytes]:
+        """The unpacked bytes, piece by piece."""
+        size = 0
+        with self._unpacked() as stream:
+            while chunk := stream.read(BLOCK_BYTES):
+                size += len(chunk)
+                if size > limit:
+                    raise _too_large(self.name, limit)
+                yield chunk
+
+    def content(self) -> bytes:
+        return b"".join(self.chunks())
+
+    def text(self) -> str:
+        """The whole file as text, with every line ending as a line feed."""
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(
+            self.content(), cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise self.error("the text encoding is not recognised. Save the file as UTF-8.")
+        if match.encoding == "cp1252":
+            self.note("read as Windows-1252. If names look wrong, save the file as UTF-8.")
+        return str(match).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+
+    def line_blocks(self) -> Iterator[bytes]:
+        """A log of any size, in blocks of whole lines that each end in a line feed."""
+        chunks = self.chunks(MAX_LOG_BYTES)
+        if self._is_wide:
+            chunks = (text.encode() for text in codecs.iterdecode(chunks, "utf-16", "replace"))
+        rest = b""
+        for chunk in chunks:
+            # A carriage return at the very end may be half of a line ending.
+            end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
+            if end:
+                yield _plain_lines(b"".join((rest, memoryview(chunk)[:end])))
+            rest = chunk[end:] if end else rest + chunk
+            if len(rest) > MAX_LOG_LINE_BYTES:
+                raise LimitError(f"{self.name}: a line is over {_size(MAX_LOG_LINE_BYTES)} long.")
+        if rest:
+            yield _plain_lines(rest + b"\n")
+
+    @property
+    def _is_wide(self) -> bool:
+        return self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+    @contextmanager
+    def _unpacked(self) -> Iterator[IO[bytes]]:
+        with _reported(self.name), ExitStack() as stack:
+            stream = stack.enter_context(self.opener())
+            start = stream.read(8)
+            stream.seek(0)
+            for magic, unpack in _UNPACKERS.items():
+                if re.match(magic, start):
+                    stream = stack.enter_context(unpack(stream))
+            yield stream
+
+
+def sources_at(path: Path) -> Iterator[Source]:
+    """The file at `path`, or the files under it in order of name."""
+    name = path.name or str(path)
+    with _reported(name):
+        if path.is_dir():
+            for folder, _, files in sorted(_walk(path)):
+                for file in sorted(Path(folder, file) for file in files):
+                    if file.is_file():
+                        yield Source(file.name, partial(_open, file), found=True)
+        elif path.is_file():
+            yield Source(name, partial(_open, path))
+        else:
+            # A pipe can be read only once, and a missing file fails here.
+            with path.open("rb") as pipe:
+                content = pipe.read(MAX_FILE_BYTES + 1)
+            if len(content) > MAX_FILE_BYTES:
+                raise _too_large(name, MAX_FILE_BYTES)
+            yield Source.from_bytes(name, content)
+
+
+def unzipped(source: Source, stack: ExitStack, depth: int = 0) -> Iterator[Source]:
+    """The files in a zip, or else the source itself. `stack` keeps the zip open."""
+    if not source.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        yield source
+        return
+    with _reported(source.name):
+        archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.opener())))
+    if _OFFICE_MEMBERS.intersection(archive.namelist()):
+        yield source
+        return
+    if depth == MAX_ZIP_DEPTH:
+        raise LimitError(f"{source.name}: zips may be nested at most {MAX_ZIP_DEPTH} deep.")
+    if sum(member.file_size for member in archive.infolist()) > MAX_LOG_BYTES:
+        raise _too_large(source.name, MAX_LOG_BYTES)
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        if not member.is_dir():
+            name = PurePosixPath(member.filename.replace("\\", "/")).name
+            inner = Source(name, partial(archive.open, member), found=True)
+            yield from unzipped(inner, stack, depth + 1)
+
+
+def _walk(path: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    """The folders under `path`, but for hidden ones such as .git."""
+    for folder, folders, files in os.walk(path):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield folder, folders, files
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _plain_lines(block: bytes) -> bytes:
+    block = block.removeprefix(codecs.BOM_UTF8)
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
+@contextmanager
+def _reported(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError("there is no such file or folder.", file=name) from None
+    except _DAMAGE as error:
+        reason = getattr(error, "strerror", None) or "it is damaged, cut short or encrypted"
+        raise InputError(f"the file cannot be read: {reason}.", file=name) from error
+
+
+def _too_large(name: str, limit: int) -> LimitError:
+    return LimitError(f"{name}: unpacked, it is larger than the limit of {_size(limit)}.")
+
+
+def _size(limit: int) -> str:
+    return f"{limit / 10**9:g} GB" if limit >= 10**9 else f"{limit / 10**6:g} MB"

@@ -1,0 +1,135 @@
+"""The one way of reading delimited tables. Cells stay text, and rows keep their line numbers."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from veilflow.core.formats.sources import Source
+
+DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+TITLE_ROWS = 20
+
+Row = tuple[int, list[str]]
+# For each role that a column can play, the headings that give it that role.
+Roles = Mapping[str, Collection[str]]
+
+# Spreadsheets name their separator in a first line such as `sep=;`.
+_COMMENT = re.compile(r"^(#[ \t].*|sep=.)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Header:
+    """A table's header row. `positions` lists the columns that fit each role."""
+
+    line: int
+    delimiter: str
+    headings: list[str]
+    positions: Mapping[str, list[int]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The cells under a header, by role. Row `i` stands on line `lines[i]`."""
+
+    source: Source
+    delimiter: str
+    lines: list[int]
+    columns: Mapping[str, list[str]]
+
+
+def without_comments(text: str) -> str:
+    """The text with its comment lines left blank, so that line numbers hold."""
+    return _COMMENT.sub("", text) if "#" in text or text.startswith("sep=") else text
+
+
+def rows_of(source: Source, text: str, delimiter: str) -> Iterator[Row]:
+    """Each row that is not blank, with its line and its trimmed cells."""
+    if delimiter != " " and re.search(r'" +(\W|$)', text):
+        text = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', text, flags=re.MULTILINE)
+    lines = io.StringIO(text)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip() for cell in cells]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        too_long = f"a cell is longer than {csv.field_size_limit():,} characters."
+        unclosed = "a quotation mark is not closed at the end of its cell."
+        raise source.error(too_long if "limit" in str(error) else unclosed, line) from None
+
+
+def sample_rows(source: Source, delimiter: str) -> list[Row]:
+    """The first rows, read forgivingly, since the delimiter is still a guess."""
+    lines = without_comments(source.sample).split("\n")
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    rows = [
+        (number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+        for number, line in islice(numbered, 200)
+    ]
+    trimmed = [(number, [cell.strip() for cell in cells]) for number, cells in rows]
+    return [(number, cells) for number, cells in trimmed if any(cells)]
+
+
+def heading_key(heading: str) -> str:
+    """A heading without case, punctuation or a unit: `From Node (id)` gives `fromnode`."""
+    return re.sub(r"[(\[].*[)\]]|[\W_]", "", heading.casefold())
+
+
+def find_header(source: Source, roles: Roles, needed: Collection[str]) -> Header | None:
+    """The first row, below any narrower title rows, that has a heading for each needed role."""
+    for delimiter in DELIMITERS.values():
+        widest = 0
+        for line, cells in sample_rows(source, delimiter)[: TITLE_ROWS + 1]:
+            keys = [heading_key(cell) for cell in cells]
+            positions = {
+                role: [at for at, key in enumerate(keys) if key in headings]
+                for role, headings in roles.items()
+            }
+            width = sum(map(bool, cells))
+            # Any sentence with "from" and "to" would pass for a header separated by spaces.
+            is_sentence = delimiter == " " and width > len(roles)
+            if all(positions[role] for role in needed) and width >= widest and not is_sentence:
+                return Header(line, delimiter, cells, {r: at for r, at in positions.items() if at})
+            widest = max(widest, width)
+    return None
+
+
+def read_table(source: Source, header: Header) -> Table:
+    """The columns that have a role. Other columns are left out, with a notice."""
+    for role, positions in header.positions.items():
+        if len(positions) > 1:
+            both = " and ".join(f"“{header.headings[at]}”" for at in positions)
+            raise source.error(f"{both} could each be the {role} column. Keep one.", header.line)
+    position = {role: positions[0] for role, positions in header.positions.items()}
+    unused = [h for at, h in enumerate(header.headings) if h and at not in position.values()]
+    if unused:
+        source.note(f"these columns were not used: {', '.join(unused)}.")
+
+    *titles, body = without_comments(source.text()).split("\n", header.line - 1)
+    rows = rows_of(source, "\n" * len(titles) + body, header.delimiter)
+    _, headings = next(rows, (0, header.headings))
+    needed = max(position.values()) + 1
+    width = max(at for at, heading in enumerate(headings) if heading) + 1
+    lines: list[int] = []
+    cells_by_row: list[list[str]] = []
+    for line, cells in rows:
+        if len(cells) == 1:
+            cells += [""] * needed
+        elif len(cells) < needed or any(cells[width:]):
+            raise source.error(f"the row has {len(cells)} cells and the header {width}.", line)
+        # Files joined end to end repeat their header.
+        if cells != headings:
+            lines.append(line)
+            cells_by_row.append(cells)
+    columns = {role: [cells[at] for cells in cells_by_row] for role, at in position.items()}
+    return Table(source, header.delimiter, lines, columns)
+
+
+def quoted(cell: str) -> str:
+    """A user's text as it stands in a message: in quotation marks, and not too long."""
+    return f"“{cell[:60]}…”" if len(cell) > 60 else f"“{cell}”"

@@ -1,0 +1,59 @@
+"""One name for each page, however its URL was spelled."""
+
+import re
+from typing import Any
+from urllib.parse import quote_from_bytes, unquote_to_bytes
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from veilflow.core.weblog.requests import Column
+
+_SITE = re.compile(rb"^[a-zA-Z]+://[^/]*")
+_SESSION_PARAMETER = re.compile(rb";(jsessionid|phpsessid|sessionid|sid)=[^/]*", re.IGNORECASE)
+_PLAIN = "^(/[A-Za-z0-9_.~+,:=@()-]+)+$"
+
+
+def without_queries(target: Column, query_keys: tuple[str, ...]) -> Column:
+    """The targets with only the given query keys, in a fixed order."""
+    if not query_keys:
+        return target.map(lambda urls: pc.list_element(pc.split_pattern(urls, "?"), 0))
+    keys = {key.encode() for key in query_keys}
+
+    def shorten(url: bytes) -> bytes:
+        path, _, query = url.partition(b"#")[0].partition(b"?")
+        pairs = {p for p in query.split(b"&") if unquote_to_bytes(p.partition(b"=")[0]) in keys}
+        return path + b"?" + b"&".join(sorted(pairs))
+
+    return target.map(lambda urls: pa.array(map(shorten, urls.to_pylist()), pa.binary()))
+
+
+def page_names(urls: Any) -> Any:
+    """`page_name` over an Arrow array. Most URLs are their own name, and are not looked at."""
+    unusual = pc.invert(pc.match_substring_regex(urls, _PLAIN))
+    names = [page_name(url).encode() for url in urls.filter(unusual).to_pylist()]
+    return pc.replace_with_mask(urls, unusual, pa.array(names, pa.binary()))
+
+
+def page_name(url: bytes) -> str:
+    """The URL as printable text, without site, fragment, session id or closing slash.
+
+    >>> page_name(b"http://example.org/caf%C3%A9/#menu"), page_name(b"/x%ff")
+    ('/café', '/x%FF')
+    """
+    path, _, query = url.partition(b"#")[0].partition(b"?")
+    path = _SESSION_PARAMETER.sub(b"", _SITE.sub(b"", path)).rstrip(b"/")
+    name = "/".join(_readable(part, "%/?#") for part in path.split(b"/")) or "/"
+    pairs = [_readable(pair, "%&#") for pair in query.split(b"&") if pair]
+    name += "?" + "&".join(pairs) if pairs else ""
+    return name[:-1] + "%20" if name.endswith(" ") else name
+
+
+def _readable(part: bytes, reserved: str) -> str:
+    """Undo percent escapes, except those of reserved characters and of anything unprintable."""
+    return "".join(
+        character
+        if character.isprintable() and character not in reserved
+        else quote_from_bytes(character.encode(errors="surrogateescape"), safe="")
+        for character in unquote_to_bytes(part).decode(errors="surrogateescape")
+    )
