@@ -19,8 +19,8 @@ def offsets_of(lengths: Ints) -> Ints:
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The ranges laid end to end: starts [5, 0] and lengths [2, 3] give [5, 6, 0, 1, 2]."""
-    offsets = offsets_of(lengths)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+    shifts = np.repeat(starts - lengths.cumsum() + lengths, lengths)
+    return np.arange(len(shifts)) + shifts
 
 
 def sum_by(groups: Ints, values: Floats, size: int) -> Floats:

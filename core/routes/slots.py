@@ -15,7 +15,20 @@ from veilflow.core.errors import LimitError
 from veilflow.core.routes.automaton import Automaton
 
 MOST_SLOTS = 30_000
-_CELLS_AT_ONCE = 1_000_000
+# SuperLU solves twice as fast for a batch that stays in the processor's cache.
+_CELLS_AT_ONCE = 60_000
+
+
+@dataclass(frozen=True, eq=False)
+class Onward:
+    """For the symbols from `low` up to `high`, whose slots are `own`: after the i-th of those, a
+    trip is expected to enter slot j `entries[j, column[i]]` times."""
+
+    low: int
+    high: int
+    own: slice
+    column: Ints
+    entries: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -79,20 +92,19 @@ class Slots:
     def widths(self) -> Ints:
         return np.diff(self.offsets)
 
-    def onward(self) -> Iterator[tuple[int, int, Floats]]:
-        """VᵀGU, transposed, for the symbols from `low` up to `high` at a time.
-
-        Cell [j, i] is how often a trip is expected to enter slot j after the batch's i-th slot.
-        """
+    def onward(self) -> Iterator[Onward]:
+        """VᵀGU, for a batch of whole symbols at a time."""
         states = len(self.automaton.states)
-        batch = max(16, _CELLS_AT_ONCE // max(states, len(self)))
-        for low, high in pairwise([*np.unique(self.owner[::batch]).tolist(), len(self.symbols)]):
-            origins, column = np.unique(
-                self.state[self.offsets[low] : self.offsets[high]], return_inverse=True
-            )
+        solves = np.cumsum(np.diff(self.state, prepend=-1) != 0) - 1
+        batch = solves[self.offsets[:-1]] // max(16, _CELLS_AT_ONCE // states)
+        firsts = np.flatnonzero(np.diff(batch, prepend=-1)).tolist()
+        for low, high in pairwise([*firsts, len(self.symbols)]):
+            own = slice(self.offsets[low], self.offsets[high])
+            origins, column = np.unique(self.state[own], return_inverse=True)
             starts = np.zeros((states, len(origins)), order="F")
             starts[origins, np.arange(len(origins))] = 1
-            yield low, high, (self.entering @ self.automaton.solver.visits_from(starts))[:, column]
+            entries = self.entering @ self.automaton.solver.visits_from(starts)
+            yield Onward(low, high, own, column, entries)
 
     def _own_cells(self, low: int, high: int) -> tuple[Ints, Ints]:
         """The (row, column) of each cell in the diagonal blocks of these symbols, row by row."""
@@ -100,10 +112,13 @@ class Slots:
         widths = self.widths[self.owner[slots]]
         return np.repeat(slots, widths), ranges(self.offsets[self.owner[slots]], widths)
 
-    def returns(self, low: int, high: int, onward: Floats) -> Floats:
-        """From one batch of `onward`, each symbol's block V_xᵀGU_x, flattened."""
-        rows, columns = self._own_cells(low, high)
-        cells: Floats = onward[columns, rows - self.offsets[low]]
+    def returns(self, batch: Onward) -> Floats:
+        """The block V_xᵀGU_x of each symbol in the batch, flattened."""
+        if self.single:
+            rows = columns = np.arange(batch.low, batch.high)
+        else:
+            rows, columns = self._own_cells(batch.low, batch.high)
+        cells: Floats = batch.entries[columns, batch.column[rows - batch.own.start]]
         return cells
 
     def first_time(self, returns: list[Floats]) -> csr_array:
@@ -113,14 +128,14 @@ class Slots:
         for width in np.unique(widths).tolist():
             where = starts[:-1][widths == width, None] + np.arange(width * width)
             blocks = cells[where].reshape(-1, width, width) + np.eye(width)
-            cells[where] = np.linalg.inv(blocks).reshape(where.shape)
+            cells[where] = (np.linalg.inv(blocks) if width > 1 else 1 / blocks).reshape(where.shape)
         _, columns = self._own_cells(0, len(self.symbols))
         matrix = csr_array((cells, columns, offsets_of(widths[self.owner])), shape=(len(self),) * 2)
         matrix.eliminate_zeros()
         return matrix
 
     def first_time_alone(self) -> csr_array:
-        return self.first_time([self.returns(*batch) for batch in self.onward()])
+        return self.first_time([self.returns(batch) for batch in self.onward()])
 
     def per_symbol(self, values: Floats) -> Floats:
         return sum_by(self.owner, values, len(self.symbols))

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
 from veilflow.core.errors import LimitError
 from veilflow.core.routes.automaton import Automaton
-from veilflow.core.routes.slots import Slots
+from veilflow.core.routes.slots import Onward, Slots
 
 MOST_CELLS = 20_000_000
 # Bounds are compared with this much room, so that rounding never prunes a frequent pattern.
@@ -175,22 +175,12 @@ def _frequent_cells(slots: Slots, floor: float) -> tuple[Ints, Ints, Floats, csr
     """The cells of VᵀGU for the pairs expected at least `floor` times in a trip, and W."""
     none = np.empty(0, dtype=np.int64)
     origins, ends, values, returns = [none], [none], [np.empty(0)], []
-    for low, high, onward in slots.onward():
-        returns.append(slots.returns(low, high, onward))
-        own = slots.offsets[low : high + 1]
-        expected = onward * slots.expected[own[0] : own[-1]]
-        if slots.single:
-            wanted = expected > floor * _ROOM
-        else:
-            by_pair = np.add.reduceat(
-                np.add.reduceat(expected, own[:-1] - own[0], axis=1), slots.offsets[:-1]
-            )
-            frequent = (by_pair > floor * _ROOM)[:, slots.owner[own[0] : own[-1]] - low]
-            wanted = frequent[slots.owner] & (onward > 0)
-        end, origin = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
-        origins.append(origin + own[0])
+    for batch in slots.onward():
+        returns.append(slots.returns(batch))
+        origin, end = (_frequent_steps if slots.single else _frequent_blocks)(slots, batch, floor)
+        origins.append(origin + batch.own.start)
         ends.append(end)
-        values.append(onward[end, origin])
+        values.append(batch.entries[end, batch.column[origin]])
         if sum(map(len, values)) > MOST_CELLS:
             raise LimitError(
                 f"More than {MOST_CELLS:,} pairs of streets or pages are frequent, which is the "
@@ -198,6 +188,24 @@ def _frequent_cells(slots: Slots, floor: float) -> tuple[Ints, Ints, Floats, csr
             )
     cells = np.concatenate(origins), np.concatenate(ends), np.concatenate(values)
     return *cells, slots.first_time(returns)
+
+
+def _frequent_steps(slots: Slots, batch: Onward, floor: float) -> tuple[Ints, Ints]:
+    """Streets into one junction share a column, so test it once, for the busiest of them."""
+    expected, sharing = slots.expected[batch.own], np.bincount(batch.column)
+    starts = np.cumsum(sharing) - sharing
+    needed = floor * _ROOM / np.maximum.reduceat(expected, starts)
+    end, column = np.divmod(np.flatnonzero(batch.entries > needed), len(needed))
+    return ranges(starts[column], sharing[column]), np.repeat(end, sharing[column])
+
+
+def _frequent_blocks(slots: Slots, batch: Onward, floor: float) -> tuple[Ints, Ints]:
+    expected = batch.entries[:, batch.column] * slots.expected[batch.own]
+    starts = slots.offsets[batch.low : batch.high] - batch.own.start
+    by_pair = np.add.reduceat(np.add.reduceat(expected, starts, axis=1), slots.offsets[:-1])
+    frequent = (by_pair > floor * _ROOM)[:, slots.owner[batch.own] - batch.low]
+    end, origin = np.nonzero(frequent[slots.owner] & (expected > 0))
+    return origin, end
 
 
 def frequent_follows(automaton: Automaton, floor: float) -> Follows:

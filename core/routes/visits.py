@@ -34,6 +34,11 @@ class VisitSolver:
         size = len(stop)
         diagonal = np.arange(size)
         self._stop = stop
+        # A first step, out of a state that nothing leads to, is taken before solving. Left in,
+        # the state from which all trips start would be a dense row that slows the factorisation.
+        first = np.bincount(target, minlength=size)[source] == 0
+        self._first_steps = source[first], target[first], probability[first, None]
+        source, target, probability = source[~first], target[~first], probability[~first]
         self._transposed = csc_array(
             (
                 np.append(-probability, np.ones(size)),
@@ -41,10 +46,15 @@ class VisitSolver:
             ),
             shape=(size, size),
         )
-        self._iterative = size > _LARGE_GRAPH and _has_hubs(source, target)
+        ways = np.bincount(np.append(source, target), minlength=1)
+        self._iterative = size > _LARGE_GRAPH and ways.max() > _HUB_DEGREE
 
     def visits_from(self, starts: Floats) -> Floats:
         """For each column, a distribution over states, the visits expected from there on."""
+        source, target, probability = self._first_steps
+        if starts.any(axis=1)[source].any():
+            starts = starts.copy()
+            np.add.at(starts, target, probability * starts[source])
         visits = self._solve(starts, "N")
         # Every trip must end exactly once.
         if not (np.abs(self._stop @ visits - 1) < _LEAK_TOLERANCE).all():
@@ -53,7 +63,10 @@ class VisitSolver:
 
     def total_ahead(self, reward: Floats) -> Floats:
         """From each state, the expected sum of `reward` over the states visited: G · reward."""
-        return self._solve(reward[:, None], "T")[:, 0]
+        source, target, probability = self._first_steps
+        total = self._solve(reward[:, None], "T")
+        np.add.at(total, source, probability * total[target])
+        return total[:, 0]
 
     def _solve(self, columns: Floats, transpose: str) -> Floats:
         solved = self._iterate(columns, transpose) if self._iterative else None
@@ -82,10 +95,7 @@ class VisitSolver:
                 permc_spec="MMD_AT_PLUS_A",
                 diag_pivot_thresh=0,
                 options={"SymmetricMode": True},
+                panel_size=1,
             )
         except RuntimeError as singular:
             raise NearlyTrappedError from singular
-
-
-def _has_hubs(source: Ints, target: Ints) -> bool:
-    return bool(np.bincount(np.append(source, target), minlength=1).max() > _HUB_DEGREE)
