@@ -164,7 +164,8 @@ def _parse_names(line: bytes, items: int, name: str) -> tuple[str, ...]:
 def _parse_cells(body: bytes, rows: int, items: int, mechanism: Mechanism, name: str) -> Cells:
     body = body.translate(_SEPARATORS, b'" ')
     # Without its line end, a last row that ends in a comma may have lost its last cell.
-    ending = b"\n" if body.endswith((b"0", b"1")) else b""
+    last = body[body.rfind(b"\n") + 1 :]
+    ending = b"\n" if last.endswith((b"0", b"1")) and last.count(b",") >= items - 1 else b""
     text = np.frombuffer(b"".join((b"\n", body, ending)), dtype=np.uint8)
     ends = np.flatnonzero(text == _NEWLINE)
     if len(ends) <= rows:

@@ -103,7 +103,7 @@ class Search:
             kept = np.flatnonzero(shares >= self._support)
             if not len(kept) and shares.any():
                 # The best pair that falls short tells the user which support would do.
-                kept = shares.argmax(keepdims=True)
+                kept = np.array([shares.argmax()])
             kept = kept[np.lexsort((second[kept], first[kept]))]
             self._work += int(costs[part].sum()) + len(kept) * _CANDIDATE_WORK
             members = np.stack([first[kept], second[kept]], axis=1, dtype=np.int32)

@@ -93,10 +93,10 @@ def randomize_cells(
         ones[part] = below[0] | (cells[part] & ~below[-1])
         if mechanism.null:
             nulls[part] = below[2] & ~below[1]
-    ones, nulls = ones.reshape(truth.shape), nulls.reshape(truth.shape)
-    for columns in (ones, nulls):
+    shown = ones.reshape(truth.shape), nulls.reshape(truth.shape)
+    for columns in shown:
         columns[:, -1:] &= _ALL >> np.uint64(-rows % 64)
-    return ones, nulls
+    return shown
 
 
 def _compare(planes: Bits, threshold: int, below: Bits) -> Bits:

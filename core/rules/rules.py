@@ -58,7 +58,9 @@ class Rules(Result):
     def conviction(self) -> Floats:
         """Infinite for a rule that never fails."""
         expected, failing = 1 - self.itemsets.support[self.consequent], 1 - self.confidence
-        return np.divide(expected, failing, out=np.full(len(self), np.inf), where=failing > 0)
+        conviction = np.full(len(self), np.inf)
+        np.divide(expected, failing, out=conviction, where=failing > 0)
+        return conviction
 
     def columns(self, rows: Ints) -> dict[str, list[Any]]:
         numbers = ("support", "low", "high", "confidence", "confidence_low", "confidence_high")
@@ -71,6 +73,7 @@ class Rules(Result):
             },
             "status": self.itemsets.statuses(self.whole[rows]),
             "count": self.itemsets.whole_counts(self.whole[rows]),
+            "raw_support": plain(self.itemsets.raw_support[self.whole[rows]]),
         }
 
     def to_dict(self) -> dict[str, Any]:
