@@ -13,9 +13,8 @@ _LINE = re.compile(CLIENT + r'\[\d\d?/\w+/\d{4}:[^]]+\] +"')
 
 
 def recognise(source: Source) -> bool:
-    """True if one line in ten is a request: a log may well start with stray lines."""
-    lines = [line[:1000] for line in source.sample_lines[:200]]
-    return 10 * sum(_LINE.match(line) is not None for line in lines) >= max(len(lines), 1)
+    """True if any early line is a request: a log may well start with stray lines."""
+    return any(_LINE.match(line[:1000]) for line in source.sample_lines[:200])
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Parts:

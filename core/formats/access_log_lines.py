@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Bools, Ints
@@ -20,9 +19,11 @@ from veilflow.core.formats.log_times import NO_TIME, read_times
 from veilflow.core.formats.parameters import MAX_REJECTS
 from veilflow.core.formats.parts import LogBlock
 from veilflow.core.formats.sources import Source
-from veilflow.core.weblog.requests import Column, Requests
+from veilflow.core.weblog.columns import Column, before, pieces, take
+from veilflow.core.weblog.requests import Requests
 
-_REQUEST = r"^[A-Za-z_-]+ +[^ ]"
+# A method and something other than just the protocol.
+_REQUEST = r"^[A-Za-z_-]+ +([^ H]|H[^ ]* )"
 _STATUS = r"^ +[1-5]\d\d( |$)"
 
 
@@ -46,7 +47,7 @@ def log_blocks(source: Source, client: str) -> Iterator[LogBlock]:
 
 
 def _records(block: bytes) -> tuple[Ints, Ints, Ints, int]:
-    """Where the lines that are not blank or comments start and end, their numbers, and all lines."""
+    """The starts, ends and numbers of all but blank and comment lines, and the count of all."""
     data = np.frombuffer(block, dtype=np.uint8)
     ends = np.flatnonzero(data == ord("\n"))
     starts = np.concatenate(([0], ends[:-1] + 1))
@@ -91,7 +92,7 @@ def _parse(
     requests = Requests(
         time=time[good],
         status=statuses[outcome.codes],
-        method=request.map(lambda texts: _word(texts, 0)),
+        method=request.map(lambda texts: before(texts, " ")),
         target=Column(request.codes, _targets(request.values)),
         address=client[good].map(_addresses),
         agent=after(4)[good],
@@ -104,26 +105,19 @@ def _cut(block: bytes, starts: Ints, ends: Ints) -> Column:
     """The pieces of the block between each start and its end, which must come in order."""
     offsets = np.zeros(2 * len(starts) + 1, dtype=np.int32)
     offsets[1::2], offsets[2::2] = starts, ends
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(block)]
-    gaps_and_pieces = pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
-    return Column.of(gaps_and_pieces.take(np.arange(1, len(offsets), 2)))
+    return Column.of(take(pieces(block, offsets), np.arange(1, len(offsets), 2)))
 
 
 def _status_part(outcomes: Any) -> Any:
     return pc.binary_slice(outcomes, 0, 5)
 
 
-def _word(texts: Any, index: int) -> Any:
-    """What stands before the first space (0), or after it (1)."""
-    return pc.list_element(pc.split_pattern(texts, " ", max_splits=1), index)
-
-
 def _addresses(clients: Any) -> Any:
     if pc.any(pc.starts_with(clients, " ")).as_py():
         clients = pc.replace_substring_regex(clients, "^ +", "")
-    return _word(clients, 0)
+    return before(clients, " ")
 
 
 def _targets(requests: Any) -> Any:
     """Each request without its method and protocol. The URL itself may hold spaces."""
-    return pc.replace_substring_regex(_word(requests, 1), r"^ +| +(HTTP/[\d.]* *)?$", "")
+    return pc.replace_substring_regex(requests, r"^[^ ]+ +| +(HTTP/[\d.]* *)?$", "")

@@ -10,11 +10,12 @@ from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import DELIMITERS, heading_key, rows_of, without_comments
 from veilflow.core.sequences import Sequences
 
-ARROW = re.compile(r"-+>|=>|>+|→")
+ARROW = re.compile(r"-{1,3}>|=>|>+|→")
 _QUOTED = re.compile(r'"[^"\n]*"')
 _TAG = re.compile(r"<[^<>\n]*>")
 # Stands in for arrows, as the CSV reader takes a delimiter of one character.
 _UNIT_SEPARATOR = "\x1f"
+_TITLE = re.compile(r"\n*+((?:[^\n,;\t>|]++[,;\t]*+\n){1,3})[,;\t]*+\n")
 _RARE = 0.2
 _LIST_HEADINGS = {"items", "basket", "baskets", "path", "paths", "sequence", "journey", "route"}
 _NUMBERED_HEADING = re.compile(r"(item|product|step|page|stop|col|column|v|x)\d+")
@@ -47,7 +48,7 @@ def find_separator(text: str) -> str:
 
 
 def _rows(source: Source, separator: str) -> Iterator[list[str]]:
-    text = without_comments(source.text())
+    text = _without_title(source, without_comments(source.text()))
     if separator == "auto":
         separator = find_separator(_spread(text))
         if separator == "space" and re.search(r"\b[^\W\d_]{3,} [^\W\d_]{3,}\b", source.sample):
@@ -70,8 +71,23 @@ def _rows(source: Source, separator: str) -> Iterator[list[str]]:
     yield from rows
 
 
+def _without_title(source: Source, text: str) -> str:
+    """Blank out lines of prose that the file's only blank line sets apart from the rest."""
+    title = _TITLE.match(text)
+    if not title or " " not in title[1].partition("\n")[0].strip():
+        return text
+    rest = text[title.end() :]
+    words = re.findall(r"[^\W\d_]+", title[1].partition("\n")[0])
+    if not words or not rest.strip() or "\n\n" in rest.strip():
+        return text
+    if any(re.search(rf"\b{word}\b", rest) for word in words[:10]):
+        return text
+    source.note("the text above the first blank line was taken as a title.")
+    return "\n" * title[0].count("\n") + rest
+
+
 def _spread(text: str) -> str:
-    """At most some 5,000 lines from all over the text: a sorted file may start with single items."""
+    """Some 5,000 lines from all over the text, as a sorted file may start with single items."""
     lines = text.split("\n")
     return "\n".join(lines[:: 1 + len(lines) // 5000] + lines[-100:] * (len(lines) > 5000))
 

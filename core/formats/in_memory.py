@@ -14,6 +14,8 @@ from veilflow.core.sequences import Sequences
 
 def frame_source(frame: Any) -> Source:
     """A DataFrame as the counter file that it would be saved as."""
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
     # Beside a missing value pandas holds the id 7 as 7.0, which convert_dtypes undoes.
     text = frame.convert_dtypes().to_csv(index=False, quoting=csv.QUOTE_ALL)
     source = Source.from_bytes("DataFrame", text.encode())

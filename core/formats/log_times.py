@@ -1,24 +1,25 @@
 """The time stamps of access logs, such as [10/Oct/2000:13:55:36 -0700]."""
 
+import re
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from veilflow.core.arrays import Ints
+from veilflow.core.weblog.columns import each, matching
 
 NO_TIME = np.iinfo(np.int64).min
 
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 _USUAL = r"^\[\d\d/[A-Za-z]{3}/\d{4}:\d\d:\d\d:\d\d [+-]\d{4}\] $"
-_FILLER = "[00/Jan/0000:00:00:00 +0000] "
+_FILLER = b"[00/Jan/0000:00:00:00 +0000] "
 # Rarer spellings, each with its usual form.
 _RESPELLINGS = {
-    r"\] *$": "] ",
-    r"^\[(\d)/": r"[0\1/",
-    r"(:\d\d)[.,]\d+": r"\1",
-    r"([+-]\d\d):(\d\d)\]": r"\1\2]",
-    r"(:\d\d)( UTC| GMT)?\]": r"\1 +0000]",
+    rb"\] *$": rb"] ",
+    rb"^\[(\d)/": rb"[0\1/",
+    rb"(:\d\d)[.,]\d+": rb"\1",
+    rb"([+-]\d\d):(\d\d)\]": rb"\1\2]",
+    rb"(:\d\d)( UTC| GMT)?\]": rb"\1 +0000]",
 }
 
 
@@ -26,11 +27,8 @@ def read_times(stamps: Any) -> Ints:
     """Milliseconds since 1970 UTC for an Arrow array of stamps; NO_TIME for one that is no time."""
     if not len(stamps):
         return np.zeros(0, dtype=np.int64)
-    usual = pc.match_substring_regex(stamps, _USUAL)
-    if not pc.all(usual).as_py():
-        for pattern, replacement in _RESPELLINGS.items():
-            stamps = pc.replace_substring_regex(stamps, pattern, replacement)
-        stamps = pc.if_else(pc.match_substring_regex(stamps, _USUAL), stamps, _FILLER.encode())
+    if not matching(stamps, _USUAL).all():
+        stamps = each(stamps, _respelled)
     size = len(stamps) * len(_FILLER)
     text = np.frombuffer(stamps.buffers()[2], np.uint8, size).reshape(len(stamps), -1)
 
@@ -47,3 +45,9 @@ def read_times(stamps: Any) -> Ints:
     seconds = ((date.astype(np.int64) * 24 + hour) * 60 + minute - offset) * 60 + second
     real = is_month.any(axis=1) & (date.astype("datetime64[M]") == month)
     return np.where(real & (hour < 24) & (minute < 60) & (second <= 60), 1000 * seconds, NO_TIME)
+
+
+def _respelled(stamp: bytes) -> bytes:
+    for pattern, replacement in _RESPELLINGS.items():
+        stamp = re.sub(pattern, replacement, stamp[:60])
+    return stamp if re.match(_USUAL.encode(), stamp) else _FILLER

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from veilflow.core.formats.baskets import find_separator
-from veilflow.core.formats.sources import Source
+from veilflow.core.formats.sources import HEAD_BYTES, Source
 from veilflow.core.formats.tables import DELIMITERS, TITLE_ROWS, heading_key, sample_rows
 from veilflow.core.formats.xml_elements import root_tag
 
@@ -47,7 +47,7 @@ _LINES = {
     r'"(GET|POST|HEAD) \S| HTTP/\d': "an access log in a layout other than common or combined",
     r"\d[-/]\w+[-/]\d+[ T:]\d\d?:\d\d|(^|[\s\[])\d\d:\d\d:\d\d": "a log or a table of timed events",
     r"^other-\w+\t.*\t\d+\s*$|\t(link|external|other)\t\d+\s*$": "a Wikipedia clickstream table",
-    r'>.*[,;\t] ?"?\d+"?\s*$|^"?\d+"?[,;\t].*>': "a table of journeys with weights or ids",
+    r'^[^>]*>.*[,;\t] ?"?\d+"?\s*$|^"?\d+"?[,;\t].*>': "a table of journeys with weights or ids",
     r"^[\d ]+:[\d.]+:[\d. ]+$|#SUP:": "an SPMF file with utilities or supports",
 }
 _HEADINGS = {
@@ -68,11 +68,17 @@ _QUANTITY = re.compile(
 _FLAGS = {"0", "1", "0.0", "1.0", "true", "false", "t", "f", "yes", "no", "y", "n", "?", ""}
 
 
-def clutter(source: Source) -> str | None:
-    """Why the file is no data at all, if it is of a kind that lies beside data."""
-    if _CLUTTER_NAME.fullmatch(source.name) or root_tag(source) in _SUMO_SETTINGS:
-        return "it holds no trips, counts or network"
-    return None if source.sample.strip() else "it is empty"
+def has_clutter_name(source: Source) -> bool:
+    """True for the likes of README and .DS_Store, which lie beside data."""
+    return _CLUTTER_NAME.fullmatch(source.name) is not None
+
+
+def is_empty(source: Source) -> bool:
+    return not source.sample.strip() and len(source.head) < HEAD_BYTES
+
+
+def is_sumo_settings(source: Source) -> bool:
+    return root_tag(source) in _SUMO_SETTINGS
 
 
 def foreign_format(source: Source) -> str | None:

@@ -6,7 +6,7 @@ import re
 from veilflow.core.formats.tables import Table, quoted
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
-_SPACING = " '’\u00a0\u202f\u2009"
+_SPACING = " '’\u202f\u2009"
 
 
 def _spelling(mark: str, thousands: str) -> re.Pattern[str]:

@@ -12,7 +12,13 @@ from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.formats.assembly import assemble
 from veilflow.core.formats.in_memory import frame_source, list_sequences
-from veilflow.core.formats.lookalikes import clutter, foreign_format, foreign_table
+from veilflow.core.formats.lookalikes import (
+    foreign_format,
+    foreign_table,
+    has_clutter_name,
+    is_empty,
+    is_sumo_settings,
+)
 from veilflow.core.formats.parameters import FORMAT, MAX_FILES, check_options
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.registry import FALLBACK, FORMATS, format_of
@@ -41,7 +47,9 @@ def read(*sources: object, format: str | None = None, **options: object) -> Data
             raise LimitError(f"{name}: at most {MAX_FILES:,} files are read at once.")
         groups = _by_format(files, settings.format)
         if not groups and not named:
-            raise _nothing_to_read(name, files)
+            is_blank = all(map(is_empty, files))
+            cause = "it is empty." if is_blank else "it holds no trips, counts or network."
+            raise InputError(cause, file=name)
         for format_name, group in groups.items():
             _note_copies(group)
             parts = FORMATS[format_name].read(group, settings)
@@ -86,21 +94,28 @@ def _files(given: Iterable[Path | Source | Parts], stack: ExitStack) -> Iterator
 
 
 def _by_format(files: Sequence[Source], chosen: str) -> dict[str, list[Source]]:
-    """The files that each format reads. The others get a notice, or an error if they were named."""
+    """The files that each format reads. Others get a notice, or an error if they were named."""
     groups: dict[str, list[Source]] = {}
+    unread: list[Source] = []
     for file in files:
-        found = format_of(file) if chosen == "auto" else chosen
-        # A file that was named on its own is data whatever it is called.
-        is_wanted = len(files) == 1 and not file.found and found and file.sample.strip()
-        is_known = chosen == "auto" and found not in (None, FALLBACK) and file.name[:1] != "."
-        if not is_wanted and not is_known and (reason := clutter(file)):
-            file.note(f"skipped, as {reason}.")
+        is_alone = len(files) == 1 and not file.found
+        found = format_of(file)
+        # `format` is about the data, and not about the map that comes with it.
+        if chosen != "auto" and (is_alone or found != "sumo-network"):
+            found = chosen
+        if is_empty(file):
+            file.note("skipped, as it is empty.")
+        elif (has_clutter_name(file) and not is_alone) or (not found and is_sumo_settings(file)):
+            file.note("skipped, as it holds no trips, counts or network.")
         elif found:
             groups.setdefault(found, []).append(file)
         elif file.found:
             file.note(f"skipped, as it looks like {_looks(file)}, which is not read.")
+            unread.append(file)
         else:
             raise _unreadable(file)
+    if unread and not groups:
+        raise _unreadable(unread[0])
     # Any text passes for baskets, such as the notes in a folder of logs.
     if groups.keys() - {FALLBACK, "spmf", "sumo-network"}:
         for file in groups.pop(FALLBACK, []):
@@ -131,13 +146,6 @@ def _unreadable(file: Source) -> InputError:
         f"this looks like {_looks(file)}, which is not read. Veilflow reads "
         f"{'; '.join(formats)}; and {last}.{way_out}"
     )
-
-
-def _nothing_to_read(name: str, files: Sequence[Source]) -> InputError:
-    if foreign := [file for file in files if not clutter(file)]:
-        return _unreadable(foreign[0])
-    reason = clutter(files[0]) if len(files) == 1 else "no file in it holds data"
-    return InputError(f"there is nothing to read, as {reason}.", file=name)
 
 
 def _label(one: Path | Source | Parts) -> str:

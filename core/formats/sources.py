@@ -36,8 +36,8 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 # Spreadsheets and other office documents are zips too.
 _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
-# Left to choose among all code pages, the detector misspells short Western names.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# The first that fits is taken: on short files the detector's own ranking misspells names.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Source:
     def sample(self) -> str:
         """The first whole lines as rough text: enough to recognise a format by."""
         text = self.head.decode("utf-16" if self._is_wide else "utf-8-sig", errors="replace")
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = _plain_text(text)
         return text if len(self.head) < HEAD_BYTES else text.rpartition("\n")[0] or text
 
     @cached_property
@@ -97,14 +97,15 @@ class Source:
         """The whole file as text, with every line ending as a line feed."""
         from charset_normalizer import from_bytes
 
-        match = from_bytes(
+        matches = from_bytes(
             self.content(), cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-        ).best()
+        )
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         if match is None:
             raise self.error("the text encoding is not recognised. Save the file as UTF-8.")
         if match.encoding == "cp1252":
             self.note("read as Windows-1252. If names look wrong, save the file as UTF-8.")
-        return str(match).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+        return _plain_text(str(match))
 
     def line_blocks(self) -> Iterator[bytes]:
         """A log of any size, in blocks of whole lines that each end in a line feed."""
@@ -189,6 +190,12 @@ def _walk(path: Path) -> Iterator[tuple[str, list[str], list[str]]]:
 
 def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
+
+
+def _plain_text(text: str) -> str:
+    """Without differences that nobody sees: line endings, no-break spaces, byte-order marks."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\u00a0", " ").replace("\ufeff", "")
 
 
 def _plain_lines(block: bytes) -> bytes:

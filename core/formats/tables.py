@@ -16,8 +16,8 @@ Row = tuple[int, list[str]]
 # For each role that a column can play, the headings that give it that role.
 Roles = Mapping[str, Collection[str]]
 
-# Spreadsheets name their separator in a first line such as `sep=;`.
-_COMMENT = re.compile(r"^(#[ \t].*|sep=.)$", re.MULTILINE)
+# Spreadsheets name their separator in a line such as `sep=;`, and pasted tables keep their fences.
+_COMMENT = re.compile(r"^(#[ \t].*|sep=.|```\w*)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Table:
 
 def without_comments(text: str) -> str:
     """The text with its comment lines left blank, so that line numbers hold."""
-    return _COMMENT.sub("", text) if "#" in text or text.startswith("sep=") else text
+    return _COMMENT.sub("", text) if any(m in text for m in ("#", "sep=", "```")) else text
 
 
 def rows_of(source: Source, text: str, delimiter: str) -> Iterator[Row]:
@@ -77,7 +77,7 @@ def sample_rows(source: Source, delimiter: str) -> list[Row]:
 
 def heading_key(heading: str) -> str:
     """A heading without case, punctuation or a unit: `From Node (id)` gives `fromnode`."""
-    return re.sub(r"[(\[].*[)\]]|[\W_]", "", heading.casefold())
+    return re.sub(r"[(\[].*[)\]]|[\W_]", "", heading[:100].casefold())
 
 
 def find_header(source: Source, roles: Roles, needed: Collection[str]) -> Header | None:

@@ -3,14 +3,15 @@
 import numpy as np
 
 from veilflow.core.arrays import Bools
-from veilflow.core.weblog.requests import Column, Requests
+from veilflow.core.weblog.columns import Column
+from veilflow.core.weblog.requests import Requests
 
 NOT_MODIFIED = 304
 STATIC_ENDINGS = (
     "css js mjs map wasm webmanifest "
     "apng avif bmp gif ico jpeg jpg png svg tif tiff webp xbm "
     "eot otf ttf woff woff2 "
-    "au avi flv m3u8 m4a m4s mov mp3 mp4 mpeg mpg ogg swf wav webm"
+    "avi flv m3u8 m4a m4s mov mp3 mp4 mpeg mpg ogg swf wav webm"
 )
 _STATIC = rf"(?i)^[^?]*(\.({STATIC_ENDINGS.replace(' ', '|')})|/robots\.txt)($|[?;# ])"
 

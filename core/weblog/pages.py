@@ -4,10 +4,9 @@ import re
 from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from veilflow.core.weblog.requests import Column
+from veilflow.core.weblog.columns import Column, before, each
 
 _SITE = re.compile(rb"^[a-zA-Z]+://[^/]*")
 _SESSION_PARAMETER = re.compile(rb";(jsessionid|phpsessid|sessionid|sid)=[^/]*", re.IGNORECASE)
@@ -17,7 +16,7 @@ _PLAIN = "^(/[A-Za-z0-9_.~+,:=@()-]+)+$"
 def without_queries(target: Column, query_keys: tuple[str, ...]) -> Column:
     """The targets with only the given query keys, in a fixed order."""
     if not query_keys:
-        return target.map(lambda urls: pc.list_element(pc.split_pattern(urls, "?"), 0))
+        return target.map(lambda urls: before(urls, "?"))
     keys = {key.encode() for key in query_keys}
 
     def shorten(url: bytes) -> bytes:
@@ -25,14 +24,14 @@ def without_queries(target: Column, query_keys: tuple[str, ...]) -> Column:
         pairs = {p for p in query.split(b"&") if unquote_to_bytes(p.partition(b"=")[0]) in keys}
         return path + b"?" + b"&".join(sorted(pairs))
 
-    return target.map(lambda urls: pa.array(map(shorten, urls.to_pylist()), pa.binary()))
+    return target.map(lambda urls: each(urls, shorten))
 
 
 def page_names(urls: Any) -> Any:
     """`page_name` over an Arrow array. Most URLs are their own name, and are not looked at."""
     unusual = pc.invert(pc.match_substring_regex(urls, _PLAIN))
-    names = [page_name(url).encode() for url in urls.filter(unusual).to_pylist()]
-    return pc.replace_with_mask(urls, unusual, pa.array(names, pa.binary()))
+    names = each(urls.filter(unusual), lambda url: page_name(url).encode())
+    return pc.replace_with_mask(urls, unusual, names)
 
 
 def page_name(url: bytes) -> str:

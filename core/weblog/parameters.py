@@ -16,9 +16,9 @@ class Names:
     default: tuple[str, ...] = ()
 
     def check(self, value: object) -> tuple[str, ...]:
-        listed = isinstance(value, Iterable) and not isinstance(value, str)
-        text = ",".join(map(str, value)) if listed else str(value)  # type: ignore[call-overload]
-        return tuple(sorted({name.strip() for name in text.split(",")} - {""}))
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            value = ",".join(map(str, value))
+        return tuple(sorted({name.strip() for name in str(value).split(",")} - {""}))
 
 
 SESSION_MINUTES = Number(

@@ -7,10 +7,11 @@ import numpy as np
 
 from veilflow.core.arrays import Ints
 from veilflow.core.sequences import Sequences
+from veilflow.core.weblog.columns import Column
 from veilflow.core.weblog.filter import failed, other_method, static
 from veilflow.core.weblog.pages import page_names, without_queries
 from veilflow.core.weblog.parameters import LogOptions
-from veilflow.core.weblog.requests import Column, Requests
+from veilflow.core.weblog.requests import Requests
 from veilflow.core.weblog.robots import robots
 from veilflow.core.weblog.sessions import split_sessions
 from veilflow.core.weblog.visitors import (

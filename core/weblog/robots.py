@@ -1,22 +1,35 @@
 """Step 2: which user agents are robots."""
 
+import json
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
-import pyarrow.compute as pc
+import numpy as np
 
 from veilflow.core.arrays import Bools
-from veilflow.core.weblog.requests import Column
+from veilflow.core.weblog.columns import Column, matching
+
+# All patterns in one expression overflow RE2's automaton, which then runs 250 times slower.
+_PATTERNS_AT_ONCE = 250
 
 
 def robots(agent: Column) -> Bools:
     """Which rows have an agent on the crawler-user-agents list."""
-    if not pc.any(pc.greater(pc.binary_length(agent.values), 1)).as_py():
-        return agent.codes < 0
-    return agent.matches(_known_robots())
+    listed = np.zeros(len(agent.values), dtype=np.bool_)
+    for expression in _known_robots():
+        listed |= matching(agent.values, expression)
+    return listed[agent.codes]
 
 
 @cache
-def _known_robots() -> str:
-    from crawleruseragents import CRAWLER_USER_AGENTS_DATA
-
-    return "|".join(robot["pattern"] for robot in CRAWLER_USER_AGENTS_DATA)
+def _known_robots() -> list[str]:
+    # Importing the package reads its list in the locale's encoding, and fails in some locales.
+    package = find_spec("crawleruseragents")
+    assert package is not None
+    listing = Path(str(package.origin)).with_name("crawler-user-agents.json")
+    patterns = [robot["pattern"] for robot in json.loads(listing.read_bytes())]
+    return [
+        "|".join(patterns[start : start + _PATTERNS_AT_ONCE])
+        for start in range(0, len(patterns), _PATTERNS_AT_ONCE)
+    ]

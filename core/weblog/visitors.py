@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from veilflow.core.arrays import Ints
 from veilflow.core.results import percent
-from veilflow.core.weblog.requests import Column, Requests
+from veilflow.core.weblog.columns import Column
+from veilflow.core.weblog.requests import Requests
 
 CROWDED_SHARE = 0.9
 FEWEST_TO_JUDGE = 10
@@ -19,7 +20,7 @@ _FIRST_ADDRESS = rf"^ *(?:({_IPV4})(?::\d+)?|\[({_IPV6})\](?::\d+)?|({_IPV6})) *
 
 
 def client_addresses(requests: Requests) -> Column:
-    """The first forwarded-for address where there is one, or else the peer's, without a port."""
+    """The forwarded-for field where it starts with an address, or else the peer's address."""
     peer, forwarded = requests.address, requests.forwarded
     proxied = forwarded.matches(_FIRST_ADDRESS)
     codes = np.where(proxied, forwarded.codes + len(peer.values), peer.codes)

@@ -1,0 +1,93 @@
+"""Columns of bytes on Arrow, each stored as its distinct values and a code for each row.
+
+Arrays pass between NumPy and Arrow by their buffers, since Arrow's own conversions import pandas,
+which takes longer than reading most logs.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from veilflow.core.arrays import Bools, Ints, offsets_of
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Row `i` holds `values[codes[i]]`. Logs repeat themselves, so work is done on `values` only.
+
+    `values` is an Arrow array of bytes, since a log may hold anything. It may have repeats.
+    """
+
+    codes: Ints
+    values: Any
+
+    @classmethod
+    def of(cls, cells: Any) -> "Column":
+        encoded = pc.dictionary_encode(cells)
+        return cls(_numbers(encoded.indices), encoded.dictionary)
+
+    @classmethod
+    def joined(cls, columns: Sequence["Column"]) -> "Column":
+        """The columns end to end, with distinct values in sorted order."""
+        distinct = cls.of(pa.concat_arrays([column.values for column in columns]))
+        order = pc.sort_indices(distinct.values)
+        rank = np.empty(len(order), dtype=np.int32)
+        rank[_numbers(order)] = np.arange(len(order))
+        starts = np.cumsum([len(column.values) for column in columns[:-1]], dtype=np.int64)
+        recodings = np.split(rank[distinct.codes], starts)
+        codes = [new[column.codes] for new, column in zip(recodings, columns, strict=True)]
+        return cls(np.concatenate(codes), distinct.values.take(order))
+
+    def __getitem__(self, rows: Bools) -> "Column":
+        """The given rows, without the values that they do not use."""
+        if rows.all():
+            return self
+        codes = self.codes[rows]
+        used = np.zeros(len(self.values), dtype=np.bool_)
+        used[codes] = True
+        recoding = np.cumsum(used, dtype=np.int32) - 1
+        return Column(recoding[codes], take(self.values, np.flatnonzero(used)))
+
+    def map(self, change: Callable[[Any], Any]) -> "Column":
+        """The column after a function from Arrow array to Arrow array."""
+        changed = Column.of(change(self.values))
+        return Column(changed.codes[self.codes], changed.values)
+
+    def matches(self, pattern: str) -> Bools:
+        """Which rows hold a match of the regular expression."""
+        return matching(self.values, pattern)[self.codes]
+
+
+def matching(values: Any, pattern: str) -> Bools:
+    found = pc.cast(pc.match_substring_regex(values, pattern), pa.uint8())
+    return _numbers(found).astype(np.bool_)
+
+
+def take(values: Any, rows: Ints) -> Any:
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(rows, dtype=np.int64))]
+    return values.take(pa.Array.from_buffers(pa.int64(), len(rows), buffers))
+
+
+def pieces(data: bytes, offsets: Ints) -> Any:
+    """The bytes between each offset and the next, as an Arrow array that shares their memory."""
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
+
+
+def each(values: Any, change: Callable[[bytes], bytes]) -> Any:
+    """The values after a Python function."""
+    changed = [change(value) for value in values.to_pylist()]
+    return pieces(b"".join(changed), offsets_of(np.fromiter(map(len, changed), np.int64)))
+
+
+def before(values: Any, mark: str) -> Any:
+    """What stands before the first mark in each value, or all of it."""
+    return pc.list_flatten(pc.list_slice(pc.split_pattern(values, mark, max_splits=1), 0, 1))
+
+
+def _numbers(array: Any) -> Ints:
+    return cast(Ints, np.from_dlpack(array))
