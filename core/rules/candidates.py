@@ -12,7 +12,7 @@ from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, w
 from veilflow.core.rules.release import Release
 
 # Work is counted in words of 64 cells compared. The other costs are in the same unit.
-MAX_WORK = 1_500_000_000
+MAX_WORK = 1_000_000_000
 _CANDIDATE_WORK = 200
 _SPARSE_PAIR_WORK = 4
 _SPARSE_SETUP_WORK = 500_000

@@ -67,7 +67,7 @@ def mine_itemsets(
     levels: list[_Level] = []
     tests: list[notices.LevelTest] = []
     search, cut = None, None
-    while outcome := _sift(batches, shorter_sums, release, least):
+    while outcome := _sift(batches, shorter_sums, release, least, room):
         level, test = outcome
         tests.append(test)
         if len(level) > room:
@@ -92,7 +92,7 @@ def mine_itemsets(
 
 
 def _sift(
-    batches: Iterable[Candidates], shorter_sums: Floats, release: Release, support: float
+    batches: Iterable[Candidates], shorter_sums: Floats, release: Release, support: float, room: int
 ) -> tuple[_Level, notices.LevelTest] | None:
     """Keep the candidates that reach the support and stand out from noise; None if none came."""
     mechanism, rows = release.mechanism, release.rows
@@ -109,6 +109,9 @@ def _sift(
         parts.append(_Level(batch.members, batch.subsets, sums, count, variance).take(reaching))
         counts.append(count)
         variances.append(variance)
+        # Under noise it takes the whole level to know which of them stay.
+        if mechanism.is_clear and sum(map(len, parts)) > room:
+            break
     if not parts:
         return None
     level, count = _Level.joined(parts), np.concatenate(counts)

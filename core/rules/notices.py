@@ -52,8 +52,8 @@ def findings(release: Release, tests: list[LevelTest], support: float) -> Iterat
                 release.rows * (margin / support) ** 2
             )
             yield (
-                f"{_from_length(length).capitalize()} cannot be measured at a support of "
-                f"{percent(support)} with {release.rows:,} rows: the noise is about "
+                f"Supports as low as {percent(support)} cannot be measured for "
+                f"{_from_length(length)}: with {release.rows:,} rows the noise is about "
                 f"±{percent(margin)}. That takes about {int(needed):,} rows, or less noise."
             )
             break
@@ -76,8 +76,13 @@ def rule_limit(limit: int | None, length: int) -> str:
     )
 
 
-def no_pairs(support: float, best: float) -> str:
-    advice = f"a support of {_attainable(best)} finds a pair" if best else "try a lower support"
+def no_pairs(support: float, best: float, *, noisy: bool) -> str:
+    if not noisy:
+        advice = f"a support of {_attainable(best)} finds a pair" if best else "try a lower support"
+    elif best:
+        advice = f"the best estimate for a pair is {_attainable(best)}"
+    else:
+        advice = "try less noise, or a lower support"
     return f"No rules, as no two items were found together in {percent(support)} of rows: {advice}."
 
 
@@ -98,4 +103,4 @@ def _missing(length: int) -> str:
 
 
 def _from_length(length: int) -> str:
-    return "items and itemsets" if length == 1 else f"itemsets of {length} or more items"
+    return "itemsets of any length" if length == 1 else f"itemsets of {length} or more items"

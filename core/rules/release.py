@@ -64,11 +64,13 @@ class Release:
     def head(self, rows: int, names: Sequence[str] | None = None) -> list[list[int | None]]:
         """The first rows as 0, 1 or None, for the named items or for all."""
         index = {name: item for item, name in enumerate(self.names)}
-        items = np.array([index[name] for name in (index if names is None else names)], dtype=int)
-        rows = min(rows, self.rows)
-        table = unpack(self.cells.columns(items), rows).astype(object)
-        if isinstance(self.cells, Cells):
-            table[unpack(self.cells.nulls[items], rows) == 1] = None
+        names = self.names if names is None else names
+        table = np.empty((len(names), min(rows, self.rows)), dtype=object)
+        for column, name in zip(table, names, strict=True):
+            item = np.array([index[name]])
+            column[:] = unpack(self.cells.columns(item), len(column))[0]
+            if isinstance(self.cells, Cells):
+                column[unpack(self.cells.nulls[item], len(column))[0] == 1] = None
         return [list(row) for row in table.T]
 
 

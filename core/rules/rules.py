@@ -156,5 +156,6 @@ def _why_empty(itemsets: Itemsets, confidence: float, best: float) -> str | None
     if itemsets.settings["max_length"] == 1:
         return "A rule needs two items, and the maximum length is 1."
     if len(itemsets) and itemsets.complete:
-        return notices.no_pairs(itemsets.settings["support"], itemsets.best_pair)
+        noisy = not itemsets.mechanism.is_clear
+        return notices.no_pairs(itemsets.settings["support"], itemsets.best_pair, noisy=noisy)
     return None

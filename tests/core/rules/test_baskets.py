@@ -26,6 +26,7 @@ def test_the_papers_sessions_as_a_table():
 def test_weights_expand_and_repeats_count_once():
     baskets = baskets_of(["bab", "c", "", "a"], [2, 0, 1, 1])
     assert Release.clear(baskets).head(9) == [[1, 1, 0], [1, 1, 0], [0, 0, 0], [1, 0, 0]]
+    assert type(Release.clear(baskets).head(1)[0][0]) is int
     assert baskets.density == 5 / 12
 
 

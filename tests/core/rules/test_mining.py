@@ -140,7 +140,7 @@ def test_noise_alone_breeds_no_itemsets():
     found = mine_itemsets(preview(baskets, Mechanism.for_epsilon(0.5)), support=0.005)
     assert len(found) <= 1
     assert "could be noise alone" in found.notices[0]
-    assert "cannot be measured at a support of 0.5% with 2,000 rows" in found.notices[1]
+    assert "as low as 0.5% cannot be measured for itemsets of any length" in found.notices[1]
 
 
 def test_the_lengths_that_cannot_be_measured_are_named():
@@ -149,7 +149,7 @@ def test_the_lengths_that_cannot_be_measured_are_named():
     needed = [mechanism.rows_needed(margin=0.02, length=k, frequency=0.46) for k in (2, 3)]
     assert needed[0] < 20_000 < needed[1]
     (notice,) = mine_itemsets(preview(baskets, mechanism), support=0.02).notices
-    assert notice.startswith("Itemsets of 3 or more items cannot be measured")
+    assert "cannot be measured for itemsets of 3 or more items: with 20,000 rows" in notice
 
 
 def test_an_itemset_at_the_threshold_is_undecided():

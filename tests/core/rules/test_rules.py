@@ -101,6 +101,12 @@ def test_an_empty_result_says_what_would_help(settings, confidence, advice):
     assert advice in notice
 
 
+def test_pairs_lost_in_noise_call_for_less_noise():
+    baskets = baskets_of(["ab", "a", "b"], [20, 1000, 1000])
+    itemsets = mine_itemsets(preview(baskets, Mechanism.for_epsilon(1), seed=1), support=0.001)
+    assert "try less noise" in mine_rules(itemsets).notices[-1]
+
+
 def test_json():
     rules = mine_rules(mine_itemsets(clear(PAPER_SESSIONS), support=0.4), confidence=1)
     printed = json.loads(json.dumps(rules.to_dict(), allow_nan=False))
