@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from veilflow.core.arrays import Bools, Ints
 from veilflow.core.dataset import Reject
-from veilflow.core.formats.log_times import NO_TIME, read_times
+from veilflow.core.formats.log_times import NO_TIME, STAMP_BYTES, read_times
 from veilflow.core.formats.parameters import MAX_REJECTS
 from veilflow.core.formats.parts import LogBlock
 from veilflow.core.formats.sources import Source
@@ -66,14 +67,14 @@ def _parse(
     first_mark = np.searchsorted(marks, starts)
     # A mark that a line lacks stands at its end, so the fields after it come out empty.
     quote = [np.minimum(marks.take(first_mark + n, mode="clip"), ends) for n in range(8)]
-    brackets = np.append(0, np.flatnonzero(data == ord("[")))
-    bracket = np.maximum(brackets[np.searchsorted(brackets, quote[0], side="right") - 1], starts)
+    bracket = _last_brackets(data, starts, quote[0])
 
-    def after(mark: int) -> Column:
-        return _cut(block, np.minimum(quote[mark] + 1, ends), quote[mark + 1])
+    def after(mark: int, most: int = len(block)) -> Column:
+        start = np.minimum(quote[mark] + 1, ends)
+        return _cut(block, start, np.minimum(quote[mark + 1], start + most))
 
     client, stamp = _cut(block, starts, bracket), _cut(block, bracket, quote[0])
-    request, outcome = after(0), after(1).map(_status_part)
+    request, outcome = after(0), after(1, len(" 200 "))
     time = read_times(stamp.values)[stamp.codes]
     checks = {
         "not a common or combined log line": client.matches(client_pattern + "$")
@@ -101,15 +102,21 @@ def _parse(
     return requests, faults
 
 
+def _last_brackets(data: NDArray[np.uint8], starts: Ints, ends: Ints) -> Ints:
+    """Where the time stamp opens between each start and end; the start if it does not."""
+    usual: Ints = np.maximum(ends - STAMP_BYTES, starts)
+    if (data[usual] == ord("[")).all():
+        return usual
+    brackets = np.append(0, np.flatnonzero(data == ord("[")))
+    last: Ints = brackets[np.searchsorted(brackets, ends, side="right") - 1]
+    return last.clip(starts)
+
+
 def _cut(block: bytes, starts: Ints, ends: Ints) -> Column:
     """The pieces of the block between each start and its end, which must come in order."""
     offsets = np.zeros(2 * len(starts) + 1, dtype=np.int32)
     offsets[1::2], offsets[2::2] = starts, ends
     return Column.of(take(pieces(block, offsets), np.arange(1, len(offsets), 2)))
-
-
-def _status_part(outcomes: Any) -> Any:
-    return pc.binary_slice(outcomes, 0, 5)
 
 
 def _addresses(clients: Any) -> Any:

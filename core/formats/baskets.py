@@ -12,6 +12,7 @@ from veilflow.core.sequences import Sequences
 
 ARROW = re.compile(r"-{1,3}>|=>|>+|→")
 _QUOTED = re.compile(r'"[^"\n]*"')
+_QUOTED_PATH = re.compile(r'^"(?=[^"\n]*[>→])([^"\n]*)"$', re.MULTILINE)
 _TAG = re.compile(r"<[^<>\n]*>")
 # Stands in for arrows, as the CSV reader takes a delimiter of one character.
 _UNIT_SEPARATOR = "\x1f"
@@ -31,7 +32,10 @@ def find_separator(text: str) -> str:
 
     Where marks tie, the one that is rarer within names wins.
     """
-    lines = [line for line in _QUOTED.sub("x", text).split("\n") if line.strip()]
+    if not re.search(r"[^\d\s]", text):
+        return "space"
+    text = _QUOTED.sub("x", _QUOTED_PATH.sub(r"\1", text))
+    lines = [line for line in text.split("\n") if line.strip()]
     lines = [line.strip(" ").rstrip("\t") for line in lines]
     found = {name: sum(mark in line for line in lines) for name, mark in DELIMITERS.items()}
     found["arrow"] = sum(ARROW.search(_TAG.sub("", line)) is not None for line in lines)
@@ -48,7 +52,10 @@ def find_separator(text: str) -> str:
 
 
 def _rows(source: Source, separator: str) -> Iterator[list[str]]:
-    text = _without_title(source, without_comments(source.text()))
+    whole = source.text()
+    if (text := without_comments(whole)) != whole:
+        source.note("comment lines were left out.")
+    text = _without_title(source, text)
     if separator == "auto":
         separator = find_separator(_spread(text))
         if separator == "space" and re.search(r"\b[^\W\d_]{3,} [^\W\d_]{3,}\b", source.sample):
@@ -94,7 +101,7 @@ def _spread(text: str) -> str:
 
 def _mark_arrows(text: str) -> str:
     """Replace the arrows. A spreadsheet may have quoted a whole path, or single names."""
-    text = re.sub(r'^"([^"\n]*)"$', r"\1", text, flags=re.MULTILINE)
+    text = _QUOTED_PATH.sub(r"\1", text)
     keep = f"({_QUOTED.pattern}|{_TAG.pattern})"
     if '"' not in text and "<" not in text:
         return ARROW.sub(_UNIT_SEPARATOR, text)

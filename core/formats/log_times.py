@@ -13,6 +13,7 @@ NO_TIME = np.iinfo(np.int64).min
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 _USUAL = r"^\[\d\d/[A-Za-z]{3}/\d{4}:\d\d:\d\d:\d\d [+-]\d{4}\] $"
 _FILLER = b"[00/Jan/0000:00:00:00 +0000] "
+STAMP_BYTES = len(_FILLER)
 # Rarer spellings, each with its usual form.
 _RESPELLINGS = {
     rb"\] *$": rb"] ",
@@ -29,7 +30,7 @@ def read_times(stamps: Any) -> Ints:
         return np.zeros(0, dtype=np.int64)
     if not matching(stamps, _USUAL).all():
         stamps = each(stamps, _respelled)
-    size = len(stamps) * len(_FILLER)
+    size = len(stamps) * STAMP_BYTES
     text = np.frombuffer(stamps.buffers()[2], np.uint8, size).reshape(len(stamps), -1)
 
     def number(start: int, end: int) -> Ints:

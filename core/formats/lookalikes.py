@@ -99,13 +99,28 @@ def foreign_table(source: Source) -> str | None:
     for pattern, kind in _LINES.items():
         if 2 * sum(re.search(pattern, line) is not None for line in lines) > len(lines):
             return kind
+    if not re.search(r"[^\d\s]", source.sample) and len({len(row.split()) for row in lines}) > 1:
+        # Whole numbers in rows of unequal length, as in FIMI files.
+        return None
     separators = {"comma", "semicolon", "tab", find_separator(source.sample)}
     for separator, delimiter in DELIMITERS.items():
         if separator in separators:
             rows = [cells for _, cells in sample_rows(source, delimiter)]
             if table := _table_kind(rows):
                 return table
+            if _is_numbered(rows[1:]):
+                return "a table whose first column numbers the rows"
     return None
+
+
+def _is_numbered(rows: list[list[str]]) -> bool:
+    """True if the rows start with 1, 2, 3 or T1, T2, T3, and these are nowhere else."""
+    labels = [re.fullmatch(r"(\D*)(\d{1,9})", row[0]) for row in rows if len(row) > 1]
+    if len(rows) < 4 or len(labels) < len(rows) or not all(labels):
+        return False
+    origins = {(label[1], int(label[2]) - at) for at, label in enumerate(labels) if label}
+    items = {cell for row in rows for cell in row[1:]}
+    return len(origins) == 1 and items.isdisjoint(row[0] for row in rows)
 
 
 def _table_kind(rows: list[list[str]]) -> str | None:
@@ -136,8 +151,9 @@ def _kind_by_columns(first: list[str], body: list[list[str]]) -> str | None:
     if len(body) < 2:
         return None
     columns = [set(column) - {""} for column in zip(*body, strict=True)]
-    flags = [{cell.casefold() for cell in column} <= _FLAGS for column in columns[1:]]
-    if all(flags) and any(columns[1:]) and (len(first) > 2 or columns[0] <= _FLAGS):
+    flags = [{cell.casefold() for cell in column} <= _FLAGS for column in columns]
+    # The first column may name the rows.
+    if all(flags[1:]) and any(columns[1:]) and (len(first) > 2 or flags[0]):
         return "a table of 0s and 1s, one column for each item"
     numeric = [len(column) > 1 and all(map(_QUANTITY.fullmatch, column)) for column in columns]
     headed = [cell and not _QUANTITY.fullmatch(cell) for cell in first]

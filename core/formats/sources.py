@@ -16,7 +16,7 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from veilflow.core.errors import InputError, LimitError
+from veilflow.core.errors import InputError, LimitError, VeilflowError
 from veilflow.core.formats.parameters import (
     MAX_FILE_BYTES,
     MAX_LOG_BYTES,
@@ -32,8 +32,16 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh[1-9](1AY|\x17rE)": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-# zipfile raises RuntimeError for a password or for a compression method that it lacks.
-_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+# zipfile raises RuntimeError for a password and ValueError for an offset outside the file.
+_DAMAGE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
 # Spreadsheets and other office documents are zips too.
 _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
 # The first that fits is taken: on short files the detector's own ranking misspells names.
@@ -207,6 +215,8 @@ def _plain_lines(block: bytes) -> bytes:
 def _reported(name: str) -> Iterator[None]:
     try:
         yield
+    except VeilflowError:
+        raise
     except FileNotFoundError:
         raise InputError("there is no such file or folder.", file=name) from None
     except _DAMAGE as error:

@@ -127,6 +127,9 @@ def _choices(definition: list[Element], demand: _Demand) -> Choices:
         # A rerouted vehicle's last route is the one that it drove, from the start.
         return [(_route(routes[-1], demand), 1.0)]
     choices: Choices = [(_route(r, demand), r.amount("probability", 1.0)) for r in routes]
+    for child, (route, _) in zip(routes, choices, strict=True):
+        if "id" in child.attributes and "edges" in child.attributes:
+            demand.named[child.attributes["id"]] = [(route, 1.0)]
     listed = first.attributes.get("routes", "").split()
     shares = first.attributes.get("probabilities", "1 " * len(listed)).split()
     if len(shares) != len(listed):

@@ -110,7 +110,7 @@ def read_table(source: Source, header: Header) -> Table:
     if unused:
         source.note(f"these columns were not used: {', '.join(unused)}.")
 
-    *titles, body = without_comments(source.text()).split("\n", header.line - 1)
+    *titles, body = source.text().split("\n", header.line - 1)
     rows = rows_of(source, "\n" * len(titles) + body, header.delimiter)
     _, headings = next(rows, (0, header.headings))
     needed = max(position.values()) + 1
