@@ -15,7 +15,7 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-bench
+bench: .venv/installed-bench browser
 	@for script in $$(grep -ls '^if __name__ == "__main__"' tests/benchmarks/*.py); do \
 		echo "$$script"; PYTHONPATH=tests $(BIN)/python "$$script" || exit 1; \
 	done

@@ -1,1 +1,47 @@
 """Find how people move through a town or a web site without tracking anyone."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from veilflow.core.analysis.routes import automaton_of as automaton_of
+    from veilflow.core.analysis.routes import mine_routes as mine_routes
+    from veilflow.core.analysis.rules import mine_itemsets as mine_itemsets
+    from veilflow.core.analysis.rules import mine_rules as mine_rules
+    from veilflow.core.analysis.rules import randomize as randomize
+    from veilflow.core.errors import VeilflowError as VeilflowError
+    from veilflow.core.examples.catalogue import example as example
+    from veilflow.core.formats.reading import read as read
+    from veilflow.core.formats.saving import read_key as read_key
+    from veilflow.core.formats.saving import save as save
+    from veilflow.core.formats.saving import save_release as save_release
+    from veilflow.core.routes.significance import required_trips as required_trips
+    from veilflow.core.routes.support import pattern_support as pattern_support
+
+# Each name is imported on first use, so that a command starts without the libraries it never needs.
+_MODULES = {
+    "VeilflowError": "errors",
+    "automaton_of": "analysis.routes",
+    "example": "examples.catalogue",
+    "mine_itemsets": "analysis.rules",
+    "mine_routes": "analysis.routes",
+    "mine_rules": "analysis.rules",
+    "pattern_support": "routes.support",
+    "randomize": "analysis.rules",
+    "read": "formats.reading",
+    "read_key": "formats.saving",
+    "required_trips": "routes.significance",
+    "save": "formats.saving",
+    "save_release": "formats.saving",
+}
+__all__ = list(_MODULES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'veilflow' has no attribute {name!r}")
+        return getattr(import_module(f"veilflow.core.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

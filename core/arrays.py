@@ -19,7 +19,7 @@ def offsets_of(lengths: Ints) -> Ints:
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The ranges laid end to end: starts [5, 0] and lengths [2, 3] give [5, 6, 0, 1, 2]."""
-    shifts = np.repeat(starts - lengths.cumsum() + lengths, lengths)
+    shifts: Ints = np.repeat(starts - lengths.cumsum() + lengths, lengths)
     return np.arange(len(shifts)) + shifts
 
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from veilflow.core.errors import InputError
 
 if TYPE_CHECKING:
     from veilflow.core.routes.counters import Counters
     from veilflow.core.routes.network import Network
+    from veilflow.core.routes.street_counts import StreetCounts
     from veilflow.core.rules.release import Release
     from veilflow.core.sequences import Sequences
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,17 +44,33 @@ class LineAccount:
 class Dataset:
     """Whole trips or sessions, counters, or a release; with a network where there is one.
 
-    With a network, the symbols of the sequences or counters are its link ids. `about` says what a
-    built-in example is and whom it credits; `formats` names the formats that were read.
+    With a network, the symbols of the sequences or counters are its link ids, and `periods` holds
+    any counts taken on its streets, in time order. `about` says what a built-in example is and
+    whom it credits; `formats` names the formats that were read.
     """
 
     name: str
     sequences: Sequences | None = None
     counters: Counters | None = None
     network: Network | None = None
+    periods: tuple[StreetCounts, ...] = ()
     release: Release | None = None
     account: LineAccount | None = None
     formats: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
     about: str = ""
     simulated: bool = False
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def derive(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Build something costly from this data once, and keep it for as long as the data."""
+        if key not in self._derived:
+            self._derived[key] = build()
+        derived: T = self._derived[key]
+        return derived
+
+
+def checked(data: object) -> Dataset:
+    if not isinstance(data, Dataset):
+        raise InputError(f"Expected data from veilflow.read(), not a {type(data).__name__}.")
+    return data

@@ -13,6 +13,11 @@ class InputError(VeilflowError):
         place = ", ".join(filter(None, (file, f"line {line}" if line else None)))
         super().__init__(f"{place}: {cause}" if place else cause)
 
+    def in_file(self, file: str) -> "InputError":
+        """The same error, naming this file if it names none."""
+        InputError.__init__(self, self.cause, file=self.file or file, line=self.line)
+        return self
+
 
 class ParameterError(VeilflowError):
     """A setting outside its range."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -79,3 +79,15 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     """Names for a sentence: "a, b and c", or "a, b and 7 more"."""
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
     return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+
+
+def interval(low: float, high: float) -> str:
+    return "exact" if low == high else f"{percent(low)[:-1]}–{percent(high)}"
+
+
+def optional(value: float | None, wording: Callable[[float], str]) -> str:
+    return "–" if value is None else wording(value)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, offsets_of
+from veilflow.core.arrays import Floats, Ints, offsets_of, ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,12 @@ class Sequences:
     def total(self) -> float:
         """The number of trips or sessions, with weights."""
         return float(len(self) if self.weights is None else self.weights.sum())
+
+    def take(self, rows: Ints) -> "Sequences":
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        symbols = self.symbols[ranges(self.offsets[rows], lengths)]
+        weights = None if self.weights is None else self.weights[rows]
+        return Sequences(symbols, offsets_of(lengths), self.names, weights)
 
     def to_lists(self, limit: int | None = None) -> list[list[str]]:
         """The first `limit` sequences, or all, by name."""

@@ -21,7 +21,7 @@ class TrappedTrafficError(InputError):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Automaton:
-    """Transition `i` leaves `source[i]` for `target[i]` with `probability[i]`, emitting `symbol[i]`.
+    """Transition `i` goes from `source[i]` to `target[i]` with `probability[i]` and `symbol[i]`.
 
     A trip starts in a state with `start` (ι) and ends there with `stop` (π_F). Only transitions
     that trips can reach are held, and every state that they reach can exit.

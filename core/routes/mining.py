@@ -1,6 +1,7 @@
 """ACSM: from an automaton and thresholds to one view of the frequent patterns."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -83,6 +84,8 @@ def mine(
             f"With {amount(automaton.trips)} trips, the proportion test (α₁) removes every "
             f"pattern at or below {percent(floor)}, which is above σ."
         )
+    if len(nodes) and search.test and longest != 1 and tree.length.max() == 1 and not cuts:
+        notices += _why_no_steps(search)
     symbol_support = np.zeros(len(automaton.symbols))
     symbol_support[follows.slots.symbols] = follows.support
     return Patterns(
@@ -185,3 +188,17 @@ def _why_empty(automaton: Automaton, sigma: float, floor: float) -> str:
         f"With {amount(automaton.trips)} trips, the proportion test (α₁) needs a support above "
         f"{percent(floor)}, and the best support is {percent(best)}. Raise α₁; 100% turns it off."
     )
+
+
+def _why_no_steps(search: Search) -> list[str]:
+    follows, pairs = search.follows, replace(search, test=None).passing_pairs()
+    if not len(pairs):
+        return []
+    best = (follows.pair_support[pairs] / follows.support[follows.before[pairs]]).max()
+    remedy = "Lower the confidence, or raise α₂"
+    if isinstance(search.test, ChiSquareTest):
+        remedy = "Use the majority test, or set α₂ to 100%"
+    return [
+        f"The dependence test removes every frequent pair ({len(pairs):,}), so only single steps "
+        f"are left. In the strongest pair, {percent(best)} go on. {remedy}."
+    ]

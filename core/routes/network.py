@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, offsets_of, ranges
+from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -16,6 +16,7 @@ class Network:
     has units) and `crs` says which plane, as a string that PROJ reads. `bends[i]` holds the points
     between link `i`'s two junctions. `streets[i]` is its street's name, or "". `seconds[i]` is its
     free-flow travel time. `turns` lists the allowed (link, next link) pairs; None allows all.
+    `zones` marks the junctions where trips may start and end, if the source says so.
     """
 
     junctions: tuple[str, ...]
@@ -28,6 +29,7 @@ class Network:
     streets: tuple[str, ...] | None = None
     seconds: Floats | None = None
     turns: Ints | None = None
+    zones: Bools | None = None
 
     @cached_property
     def link_index(self) -> dict[str, int]:
@@ -39,6 +41,16 @@ class Network:
         if self.turns is not None:
             return self.turns
         return np.column_stack(meeting_pairs(self.head, self.tail, len(self.junctions)))
+
+    @cached_property
+    def streets_at(self) -> list[set[str]]:
+        """The names of the streets that meet at each junction."""
+        meeting: list[set[str]] = [set() for _ in self.junctions]
+        for street, tail, head in zip(self.streets or (), self.tail, self.head, strict=False):
+            if street:
+                meeting[tail].add(street)
+                meeting[head].add(street)
+        return meeting
 
     def polyline(self, link: int) -> Floats:
         """The points of a link from its tail to its head. The network must have coordinates."""

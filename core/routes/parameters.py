@@ -28,9 +28,9 @@ ALPHA2 = Number(
 )
 CONFIDENCE = Number(
     name="confidence",
-    label="Share that goes on",
+    label="Minimum confidence",
     symbol="c₀",
-    help="The majority test keeps a step if more than this share of trips takes it.",
+    help="The majority test keeps a step if more than this share of trips goes on to it.",
     default=0.5,
 )
 DEPENDENCE = Choice(
@@ -71,3 +71,5 @@ LIMIT = Count(
     default=1_000_000,
     high=10_000_000,
 )
+
+MINING = (SUPPORT, ALPHA1, ALPHA2, DEPENDENCE, CONFIDENCE, MODEL, COUNTERS, SHOW, MAX_LENGTH, LIMIT)

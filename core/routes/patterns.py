@@ -101,6 +101,7 @@ class Patterns(Result):
             "mean_length": self.automaton.mean_length,
             "trips_needed": self.trips_needed,
             "support_floor": self.support_floor,
+            "assumption": self.automaton.assumption,
             **self.header(),
             "patterns": self.records(),
         }

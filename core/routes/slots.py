@@ -15,8 +15,8 @@ from veilflow.core.errors import LimitError
 from veilflow.core.routes.automaton import Automaton
 
 MOST_SLOTS = 30_000
-# SuperLU solves twice as fast for a batch that stays in the processor's cache.
-_CELLS_AT_ONCE = 60_000
+# Solves run twice as fast on a batch that stays in the processor's cache.
+_CELLS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Onward:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Slots:
-    """The slots of some symbols. Those of `symbols[k]` run from `offsets[k]` to `offsets[k + 1]`."""
+    """The slots of some symbols. Those of `symbols[k]` start at `offsets[k]`."""
 
     automaton: Automaton
     symbols: Ints
@@ -101,7 +101,7 @@ class Slots:
         for low, high in pairwise([*firsts, len(self.symbols)]):
             own = slice(self.offsets[low], self.offsets[high])
             origins, column = np.unique(self.state[own], return_inverse=True)
-            starts = np.zeros((states, len(origins)), order="F")
+            starts = np.zeros((states, len(origins)))
             starts[origins, np.arange(len(origins))] = 1
             entries = self.entering @ self.automaton.solver.visits_from(starts)
             yield Onward(low, high, own, column, entries)

@@ -94,8 +94,9 @@ class Follows:
             factors[1:][pairs >= 0] = self.cell_value[pairs[pairs >= 0]]
             start = np.arange(length)
             grid = np.where(start > start[:, None], factors, 1.0)
-            grid[start, start] = self.first[pattern]
-            return np.triu(np.cumprod(grid, axis=1) * weight[pattern])
+            np.fill_diagonal(grid, self.first[pattern])
+            supports: Floats = grid.cumprod(axis=1) * weight[pattern] * (start >= start[:, None])
+            return supports
         grid, ends = np.zeros((length, length)), np.zeros((length, 0))
         for position, symbol in enumerate(pattern.tolist()):
             own = slice(slots.offsets[symbol], slots.offsets[symbol + 1])

@@ -8,6 +8,7 @@ from scipy.sparse.linalg import SuperLU, bicgstab, splu
 
 from veilflow.core.arrays import Floats, Ints
 from veilflow.core.errors import InputError
+from veilflow.core.routes.banded import BandedFactors
 
 # A large graph with hubs, as a web site has, fills its LU factors in but mixes fast, which suits
 # an iterative method. Roads are the reverse.
@@ -38,6 +39,7 @@ class VisitSolver:
         # the state from which all trips start would be a dense row that slows the factorisation.
         first = np.bincount(target, minlength=size)[source] == 0
         self._first_steps = source[first], target[first], probability[first, None]
+        self._first_states = np.unique(source[first])
         source, target, probability = source[~first], target[~first], probability[~first]
         self._transposed = csc_array(
             (
@@ -52,7 +54,7 @@ class VisitSolver:
     def visits_from(self, starts: Floats) -> Floats:
         """For each column, a distribution over states, the visits expected from there on."""
         source, target, probability = self._first_steps
-        if starts.any(axis=1)[source].any():
+        if starts[self._first_states].any():
             starts = starts.copy()
             np.add.at(starts, target, probability * starts[source])
         visits = self._solve(starts, "N")
@@ -69,7 +71,11 @@ class VisitSolver:
         return total[:, 0]
 
     def _solve(self, columns: Floats, transpose: str) -> Floats:
-        solved = self._iterate(columns, transpose) if self._iterative else None
+        solved = None
+        if self._iterative:
+            solved = self._iterate(columns, transpose)
+        elif transpose == "N" and self._band:
+            solved = self._band.solve(columns)
         return self._factors.solve(columns, transpose) if solved is None else solved
 
     def _iterate(self, columns: Floats, transpose: str) -> Floats | None:
@@ -85,6 +91,10 @@ class VisitSolver:
                 self._iterative = False
                 return None
         return solved
+
+    @cached_property
+    def _band(self) -> BandedFactors | None:
+        return BandedFactors.of(self._transposed)
 
     @cached_property
     def _factors(self) -> SuperLU:

@@ -106,7 +106,7 @@ CONFIDENCE = Number(
     default=0.5,
 )
 MAX_LENGTH = Count(
-    name="max-length",
+    name="max_length",
     label="Maximum length",
     help="The most items in an itemset or rule.",
     high=1_000,
@@ -119,7 +119,7 @@ LIMIT = Count(
     high=2_000_000,
 )
 MIN_VISITORS = Count(
-    name="min-visitors",
+    name="min_visitors",
     label="Fewest visitors",
     help="A release leaves out items that fewer visitors have, as a name alone can identify.",
     default=5,

@@ -1,5 +1,7 @@
 """Counter rows to test on: the worked examples, and generated automata."""
 
+import itertools
+
 import numpy as np
 
 
@@ -31,7 +33,7 @@ def random_rows(seed, kind):
     random = np.random.default_rng(seed)
     states = [str(state) for state in range(random.integers(2, 8))]
     scale = random.choice([3, 30, 3000])
-    links = {(a, b) for a, b in zip(states, states[1:], strict=False)}
+    links = {(a, b) for a, b in itertools.pairwise(states)}
     extra = random.integers(0, 3 if kind == "corridors" else 2 * len(states))
     links |= {tuple(map(str, random.choice(states, 2))) for _ in range(extra)}
 

@@ -4,7 +4,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from veilflow.core.errors import LimitError
-from veilflow.core.routes import enumeration, slots, support
+from veilflow.core.routes import banded, enumeration, slots, support
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.counters import Counters
 from veilflow.core.routes.mining import mine
@@ -152,6 +152,10 @@ def test_an_empty_result_names_the_threshold_that_emptied_it(show):
     assert "Raise α₁" in mine(automaton(few), show=show).notices[0]
 
 
+def test_a_test_that_leaves_only_single_steps_says_what_would_help():
+    assert "In the strongest pair, 50% go on" in mine(automaton(ONE_STATE)).notices[0]
+
+
 def test_a_limit_on_length_changes_no_support():
     whole = supports(mine(automaton(CHAIN), show="all", alpha2=1))
     short = supports(mine(automaton(CHAIN), show="all", alpha2=1, max_length=2))
@@ -171,12 +175,13 @@ def test_rows_and_their_order_do_not_depend_on_earlier_thresholds(show):
 
 
 @pytest.mark.parametrize("kind", ["any", "pages"])
-def test_working_in_small_batches_changes_nothing(kind, monkeypatch):
+def test_sparse_factors_and_small_batches_change_nothing(kind, monkeypatch):
     rows = grid_rows(5, seed=2)
     if kind == "any":
         rows = [(a, b, symbol and f"g{int(symbol) % 30}", n) for a, b, symbol, n in rows]
     chosen = {"support": 0.02, "alpha2": 1, "show": "all"}
     whole = supports(mine(automaton(rows), **chosen))
+    monkeypatch.setattr(banded, "_MOST_STATES", 0)
     monkeypatch.setattr(slots, "_CELLS_AT_ONCE", 1)
     monkeypatch.setattr(enumeration, "_CANDIDATES_AT_ONCE", 7)
     assert supports(mine(automaton(rows), **chosen)) == pytest.approx(whole, abs=1e-12)

@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -113,7 +114,7 @@ def test_fitted_turns_keep_every_street_count(seed):
     for _ in range(30):
         path = [str(place) for place in random.integers(0, 6, random.integers(2, 5))]
         counts += [(None, path[0], None, 1.0), (path[-1], None, None, 1.0)]
-        counts += [(a, b, a + b, 1.0) for a, b in zip(path, path[1:], strict=False)]
+        counts += [(a, b, a + b, 1.0) for a, b in itertools.pairwise(path)]
     fitted, paper = built(counts), built(counts, "paper")
     assert fitted.assumption != paper.assumption
     assert fitted.expected == pytest.approx(paper.expected, abs=1e-9)
@@ -145,7 +146,7 @@ def test_a_web_graph_is_solved_iteratively_to_the_same_values(monkeypatch):
         automaton = built(counts)
         supports = symbol_supports(automaton, np.arange(30))
         ahead = automaton.solver.total_ahead(np.ones(len(automaton.states)))
-        return np.append(supports, ahead), "_factors" in vars(automaton.solver)
+        return np.append(supports, ahead), "_band" in vars(automaton.solver)
 
     iterated, factorised = results()
     assert not factorised

@@ -1,0 +1,81 @@
+"""The dashboard's server. `python app.py` opens it."""
+
+import errno
+import logging
+import secrets
+import socket
+import threading
+import webbrowser
+from pathlib import Path
+
+from dash import Dash
+from waitress.server import create_server
+
+from veilflow.components import guard, shell, upload
+from veilflow.components.workspace import Workspace
+from veilflow.core.dataset import Dataset
+from veilflow.core.errors import ParameterError
+
+DEFAULT_PORT = 8050
+
+
+def create_app(data: Dataset | None = None, *, token: str | None = None) -> Dash:
+    """The dashboard, opening on `data` if given.
+
+    Without a `token` it answers only under this computer's own names. With one, it answers under
+    any name, to browsers that have opened `/?token=...`.
+    """
+    app = Dash(
+        __name__,
+        assets_folder=str(Path(__file__).parent / "assets"),
+        title="Veilflow",
+        update_title="",
+        index_string=shell.INDEX,
+        suppress_callback_exceptions=True,
+    )
+    workspace = Workspace(data)
+    guard.protect(app.server, token)
+    upload.register(app, workspace)
+    shell.register(app, workspace)
+    return app
+
+
+def serve(
+    data: Dataset | None = None,
+    *,
+    host: str = "127.0.0.1",
+    port: int | None = None,
+    open_browser: bool = True,
+) -> None:
+    """Serve until interrupted. With no `port`, take 8050 or else any free one."""
+    token = None if host in guard.OWN_NAMES else secrets.token_urlsafe(16)
+    app = create_app(data, token=token)
+    listener = _listen(host, port)
+    port = listener.getsockname()[1]
+    # Browsers share cookies between ports, so two dashboards need two names.
+    app.server.config["SESSION_COOKIE_NAME"] = f"veilflow-{port}"
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    server = create_server(
+        app.server, sockets=[listener], threads=8, max_request_body_size=2 * upload.MOST_BYTES
+    )
+    name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+    address = f"http://{f'[{name}]' if ':' in name else name}:{port}/"
+    address += f"?token={token}" if token else ""
+    print(f"Veilflow is at {address} (Ctrl+C stops it)", flush=True)
+    if open_browser:
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.run()
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)
+    except OSError as error:
+        if port is None and error.errno == errno.EADDRINUSE:
+            return _listen(host, 0)
+        raise ParameterError(f"Cannot listen there: {error.strerror}.") from None
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,1 @@
+"""The library's functions: from a data set and settings to a result."""

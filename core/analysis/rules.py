@@ -1,0 +1,84 @@
+"""Releases, itemsets and rules of a data set."""
+
+from dataclasses import replace
+
+from veilflow.core.dataset import Dataset, checked
+from veilflow.core.errors import InputError, ParameterError
+from veilflow.core.rules import mining, parameters, rules
+from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.itemsets import Itemsets
+from veilflow.core.rules.key import Key, restore_names
+from veilflow.core.rules.mechanism import Mechanism
+from veilflow.core.rules.release import Release, draw_release
+
+
+def randomize(
+    data: Dataset,
+    *,
+    p: object = None,
+    r: object = None,
+    epsilon: object = None,
+    min_visitors: object = parameters.MIN_VISITORS.default,
+) -> Release:
+    """A randomised table that may be shared. Give `p` and `r`, or a cell's `epsilon`.
+
+    Each call is a fresh, secure draw, and the ε of several releases of the same data adds up.
+    """
+    if epsilon is not None and p is None and r is None:
+        mechanism = Mechanism.for_epsilon(epsilon)
+    elif epsilon is None and p is not None and r is not None:
+        mechanism = Mechanism.srrcr(p, r)
+    else:
+        raise ParameterError("Give either both p and r, or epsilon.")
+    return draw_release(baskets_of(data), mechanism, min_visitors=min_visitors)
+
+
+def mine_itemsets(
+    data: Dataset | Release,
+    *,
+    support: object = parameters.SUPPORT.default,
+    max_length: object = None,
+    limit: object = parameters.LIMIT.default,
+    key: Key | None = None,
+) -> Itemsets:
+    """The frequent itemsets: exact for clear data, and reconstructed for a release.
+
+    >>> import veilflow
+    >>> len(mine_itemsets(veilflow.read([["a", "b"], ["a"], ["c"]]), support=0.3))
+    4
+    """
+    if isinstance(data, Release):
+        release = data
+    else:
+        release = checked(data).release or Release.clear(baskets_of(data))
+        release = replace(release, notices=(*data.notices, *release.notices))
+    if key is not None:
+        release = restore_names(release, key)
+    return mining.mine_itemsets(release, support=support, max_length=max_length, limit=limit)
+
+
+def mine_rules(
+    data: Dataset | Release,
+    *,
+    support: object = parameters.SUPPORT.default,
+    confidence: object = parameters.CONFIDENCE.default,
+    max_length: object = None,
+    limit: object = parameters.LIMIT.default,
+    key: Key | None = None,
+) -> rules.Rules:
+    """The association rules among the frequent itemsets, which the result holds as `itemsets`."""
+    parameters.CONFIDENCE.check(confidence)
+    itemsets = mine_itemsets(data, support=support, max_length=max_length, limit=limit, key=key)
+    return rules.mine_rules(itemsets, confidence=confidence, limit=limit)
+
+
+def baskets_of(data: Dataset) -> Baskets:
+    """The true 0/1 table of the data's sessions."""
+    sessions = checked(data).sequences
+    if sessions is not None:
+        return data.derive("baskets", lambda: Baskets.from_sequences(sessions))
+    if data.release is not None:
+        raise InputError("this is a release, which is randomised already.", file=data.name)
+    raise InputError(
+        "rules need whole sessions or baskets, and this data has none.", file=data.name
+    )

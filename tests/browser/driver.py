@@ -1,0 +1,113 @@
+"""A real server and a real browser, and the dashboard's controls as a user reaches them."""
+
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
+
+
+@contextmanager
+def serving(*arguments, script="from veilflow.cli import main; main()", **options):
+    """The address of a dashboard in a process of its own."""
+    command = [sys.executable, "-c", script, "serve", "--port", "0", "--no-browser"]
+    with subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, **options) as server:
+        try:
+            yield re.search(r"http\S+(?=/)", server.stdout.readline().decode())[0]
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+            args=["--disable-background-networking", "--disable-component-update"],
+        )
+
+
+class Dashboard:
+    def __init__(self, browser, address, **context):
+        self.address = address
+        self.page = browser.new_context(
+            viewport={"width": 1280, "height": 720}, **context
+        ).new_page()
+        self.faults = []
+        self.page.on("console", lambda note: note.type == "error" and self.faults.append(note.text))
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.page.on("request", self._check_offline)
+
+    def _check_offline(self, request):
+        if not request.url.startswith((self.address, "data:", "blob:")):
+            self.faults.append(f"outside request: {request.url}")
+
+    def open(self, path="/"):
+        self.page.goto(self.address + path)
+        expect(self.summary).to_contain_text(re.compile(r"\w"))
+        return self
+
+    def shown(self, selector):
+        return self.page.locator(f".page:visible {selector}").filter(visible=True)
+
+    @property
+    def summary(self):
+        return self.shown(".summary")
+
+    def slider(self, name):
+        return self.page.get_by_role("slider", name=name)
+
+    def box(self, name):
+        return self.page.get_by_role("textbox", name=name)
+
+    @contextmanager
+    def dragging(self, name, pixels):
+        """Holds the slider's thumb, moved sideways, until the block ends."""
+        self.slider(name).hover()
+        thumb = self.slider(name).bounding_box()
+        self.page.mouse.down()
+        self.page.mouse.move(thumb["x"] + thumb["width"] / 2 + pixels, thumb["y"] + 4, steps=6)
+        yield
+        self.page.mouse.up()
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label, exact=True).click()
+        self.page.get_by_role("option", name=option).click()
+
+    def upload(self, *files):
+        with self.page.expect_file_chooser() as chooser:
+            self.shown(".open-files").click()
+        with self.page.expect_response("**/upload"):
+            chooser.value.set_files(files)
+
+    def download(self, kind):
+        self.page.get_by_role("button", name="Download").click()
+        with self.page.expect_download() as download:
+            self.page.get_by_role("menuitem", name=kind).click()
+        return download.value.path().read_bytes()
+
+    def graph(self, expression):
+        return self.page.evaluate(f"(cy => {expression})({_CYTOSCAPE})")
+
+    def wait_for_graph(self, condition):
+        self.page.wait_for_function(f"(cy => cy && {condition})({_CYTOSCAPE})")
+
+    def picked_pixels(self):
+        """Where the overlay is orange, once it has any."""
+        return self.page.wait_for_function(_ORANGE_PIXELS).json_value()
+
+
+_CYTOSCAPE = "document.getElementById('routes-graph')?._cyreg?.cy"
+_ORANGE_PIXELS = """() => {
+  const canvas = document.getElementById('routes-overlay');
+  const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width || 1, canvas.height || 1);
+  const found = [];
+  for (let i = 0; i < data.length; i += 4)
+    if (data[i] > 230 && data[i + 2] < 70 && data[i + 3] > 200)
+      found.push([i / 4 % canvas.width, Math.floor(i / 4 / canvas.width)]);
+  return found.length ? found : null;
+}"""

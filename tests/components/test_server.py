@@ -1,0 +1,67 @@
+import io
+import tempfile
+
+import pytest
+
+from veilflow.app import create_app
+from veilflow.components import upload, workspace
+
+COUNTS = b"from,to,count\n,a,5\na,b,5\nb,,5\n"
+
+
+@pytest.fixture
+def server():
+    return create_app().server
+
+
+def send(client, content=COUNTS, name="counts.csv", **request):
+    return client.post("/upload", data={"files": (io.BytesIO(content), name)}, **request)
+
+
+def offered(client):
+    client.get("/")
+    return client.get("/_dash-layout").text
+
+
+def test_a_browser_sees_only_its_own_uploads(server):
+    first, second = server.test_client(), server.test_client()
+    key = send(first, name="secret.csv").json["key"]
+    assert key in offered(first)
+    assert "secret.csv" not in offered(second)
+
+
+def test_a_foreign_host_or_origin_is_refused(server):
+    client = server.test_client()
+    assert client.get("/", headers={"Host": "example.org"}).status_code == 400
+    assert send(client, headers={"Origin": "http://example.org"}).status_code == 403
+    assert send(client, headers={"Origin": "http://localhost"}).status_code == 200
+
+
+def test_a_token_is_needed_once_where_one_is_set():
+    client = create_app(token="open-sesame").server.test_client()
+    assert {client.get(path).status_code for path in ("/", "/?token=é", "/_dash-layout")} == {403}
+    assert client.get("/?token=open-sesame", follow_redirects=True).status_code == 200
+    assert client.get("/_dash-layout").status_code == 200
+
+
+@pytest.mark.parametrize("content", [COUNTS, b"from,to,count\n,a,x\n"])
+def test_no_upload_stays_on_disk(content, server, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    answer = send(server.test_client(), content, "../../counts.csv").json
+    assert answer.get("name", answer.get("error")).startswith("counts.csv")
+    assert not list(tmp_path.iterdir())
+
+
+def test_one_byte_over_the_limit_is_refused_and_the_earlier_data_stays(server, monkeypatch):
+    monkeypatch.setattr(upload, "MOST_BYTES", len(COUNTS))
+    client = server.test_client()
+    key = send(client).json["key"]
+    assert "at most" in send(client, COUNTS + b"\n").json["error"]
+    assert key in offered(client)
+
+
+def test_a_browser_keeps_a_bounded_number_of_uploads(server):
+    client = server.test_client()
+    keys = [send(client).json["key"] for _ in range(workspace.UPLOADS_FOR_A_BROWSER + 2)]
+    layout = offered(client)
+    assert [key in layout for key in keys] == [False] * 2 + [True] * (len(keys) - 2)
