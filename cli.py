@@ -113,8 +113,8 @@ def routes(files: tuple[str, ...], as_json: bool, output: str | None, **given: A
         "p-value": lambda row: optional(row["p_value"], "{:.2g}".format),
         "Route": lambda row: describe(row["pattern"], data.network, with_extent=True),
     }
-    title = f"{counted(len(found), 'pattern')} in {amount(found.trips)} trips. {found.automaton.assumption}"
-    report(found, title, cells, as_json, output)
+    title = f"{counted(len(found), 'pattern')} in {amount(found.trips)} trips."
+    report(found, f"{title} {found.automaton.assumption}", cells, as_json, output)
 
 
 @main.command()

@@ -1,7 +1,7 @@
 // The Routes page's graph: fitting, hovering, and drawing the route that is picked in the list.
 window.dash_clientside = window.dash_clientside || {};
 window.dash_clientside.graph = (() => {
-  let cy, scene, linesOf, frame, untouched;
+  let cy, drawn, scene, linesOf, frame, untouched;
   let picked = [];
   // The user's last pick. As a slider moves, the row most like it stays picked.
   let wanted = [];
@@ -14,7 +14,7 @@ window.dash_clientside.graph = (() => {
       redraw();
     };
     restyle();
-    new MutationObserver(restyle).observe(document.documentElement, { attributeFilter: ["data-mantine-color-scheme"] });
+    new MutationObserver(restyle).observe(document.documentElement, { attributeFilter: ["data-theme"] });
     new ResizeObserver(() => {
       cy.resize();
       untouched ? fit() : redraw();
@@ -117,6 +117,10 @@ window.dash_clientside.graph = (() => {
     wanted = picked;
   }
 
+  document.addEventListener("requested", ({ detail: { name, settings } }) => {
+    if (name !== "routes" || settings.data === drawn) return;
+    dash_clientside.set_props("routes-drawn", { data: (drawn = settings.data) });
+  });
   document.addEventListener("painted", ({ detail }) => detail.page === "routes" && pickAgain());
   document.addEventListener("click", ({ target }) => {
     if (target.closest(".route")) choose(target.closest(".route"));
@@ -144,6 +148,8 @@ window.dash_clientside.graph = (() => {
       return void requestAnimationFrame(() => openWhenMounted(next));
     }
     scene = next;
+    byId("routes-busiest").textContent = `Traffic, up to ${Math.round(scene.busiest).toLocaleString("en")}`;
+    byId("routes-caption").textContent = scene.caption;
     linesOf = Map.groupBy(scene.symbols.keys(), (link) => scene.symbols[link]);
     wanted = [];
     fit();

@@ -3,43 +3,44 @@ window.dash_clientside = window.dash_clientside || {};
 window.dash_clientside.paint = (() => {
   const painted = new Map();
   const chartTimers = new Map();
+  const scrolled = new Set();
 
   function fill(id, html) {
     if (painted.get(id) === html) return;
     painted.set(id, html);
     const element = document.getElementById(id);
     const focused = element.contains(document.activeElement) && document.activeElement.dataset.name;
+    // Setting the scroll position forces a layout, so it is done only where it is needed.
+    if (scrolled.delete(element)) element.scrollTop = 0;
     element.innerHTML = html;
-    element.scrollTop = 0;
-    if (focused) element.querySelector(`[data-name="${CSS.escape(focused)}"]`)?.focus();
+    if (focused) element.querySelector(`[data-name="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
   }
+  document.addEventListener("scroll", ({ target }) => scrolled.add(target), true);
 
   // A chart takes longer than the rest together, so it waits for a pause in the drag.
   function chart(id, figure) {
     clearTimeout(chartTimers.get(id));
     const draw = () => {
-      const graph = document.getElementById(id);
-      if (!graph) return chart(id, figure);
-      graph.style.visibility = figure ? "visible" : "hidden";
-      if (figure) dash_clientside.set_props(id, { figure });
+      const place = document.getElementById(id);
+      place.classList.toggle("drawn", Boolean(figure));
+      if (!figure) return;
+      if (document.getElementById(`${id}-figure`)) return dash_clientside.set_props(`${id}-figure`, { figure });
+      const props = { id: `${id}-figure`, figure, responsive: true, config: { displayModeBar: false } };
+      dash_clientside.set_props(id, { children: { namespace: "dash_core_components", type: "Graph", props } });
     };
-    chartTimers.set(id, setTimeout(draw, 200));
+    chartTimers.set(id, setTimeout(draw, 250));
   }
-
-  document.addEventListener("click", (event) => {
-    const button = event.target.closest("[data-store]");
-    if (button) dash_clientside.set_props(button.dataset.store, { data: JSON.parse(button.dataset.value) });
-  });
 
   return {
     view(view) {
       if (!view) return;
-      const page = document.getElementById(`${view.page}-page`);
-      page.classList.toggle("failed", Boolean(view.failed));
-      if (view.noise) page.dataset.noise = view.noise;
+      const page = veilflow.pages[view.page];
+      page.element.classList.toggle("failed", Boolean(view.failed));
+      if (view.kind) page.element.dataset.kind = view.kind;
       for (const [id, html] of Object.entries(view.html)) fill(id, html);
       for (const [id, figure] of Object.entries(view.charts ?? {})) chart(id, figure);
-      page.dispatchEvent(new CustomEvent("painted", { bubbles: true, detail: view }));
+      if (view.number === page.number) page.answered(view.set);
+      page.element.dispatchEvent(new CustomEvent("painted", { bubbles: true, detail: view }));
     },
   };
 })();

@@ -1,45 +1,61 @@
-// Switches pages without a reload, and keeps the address in step with the settings.
+// Starts the pages, switches between them without a reload, and keeps the theme.
+window.veilflow = window.veilflow || {};
 window.dash_clientside = window.dash_clientside || {};
 window.dash_clientside.shell = (() => {
-  let current, bookmarkTimer;
+  const root = document.documentElement;
+  root.dataset.theme = localStorage.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+
+  function show(name) {
+    document.body.dataset.page = name;
+    for (const link of document.querySelectorAll("header nav a")) {
+      link.ariaCurrent = link.id === `${name}-link` ? "page" : "false";
+    }
+    veilflow.pages[name].send();
+  }
+
+  veilflow.open = (name) => {
+    if (name === document.body.dataset.page) return;
+    history.pushState(null, "", document.getElementById(`${name}-link`).href);
+    show(name);
+  };
 
   document.addEventListener("click", (event) => {
+    if (event.target.closest("#theme")) {
+      localStorage.theme = root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
+    }
     const link = event.target.closest("header nav a");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    dash_clientside.shell.open(link.pathname.slice(1));
+    veilflow.open(link.pathname.slice(1));
   });
-  window.addEventListener("popstate", () => {
-    dash_clientside.set_props("page", { data: location.pathname.slice(1) || "routes" });
-  });
+  window.addEventListener("popstate", () => show(location.pathname.slice(1) || "routes"));
+
+  // Dash only logs a callback that fails, and the page would wait for its answer for ever.
+  const send = window.fetch;
+  window.fetch = async (...request) => {
+    const failed = (message) => {
+      for (const page of Object.values(veilflow.pages ?? {})) page.wait(false);
+      veilflow.say(message, { kind: "failure" });
+    };
+    const response = await send(...request).catch((error) => {
+      failed("The server does not answer. Start Veilflow again, and reload this page.");
+      throw error;
+    });
+    if (!response.ok) failed("The server could not answer this request. Its terminal may say why.");
+    return response;
+  };
 
   return {
-    current: () => current,
-
-    open(page) {
-      if (page === current) return;
-      history.pushState(null, "", document.getElementById(`${page}-link`).href);
-      dash_clientside.set_props("page", { data: page });
-    },
-
-    show(page) {
-      if (!current) dash_clientside.upload.start();
-      current = page;
-      document.body.dataset.page = page;
-      for (const link of document.querySelectorAll("header nav a")) {
-        link.setAttribute("aria-current", link.id === `${page}-link` ? "page" : "false");
+    start(firstPage) {
+      for (const holder of document.querySelectorAll("[data-markup]")) {
+        holder.innerHTML = holder.dataset.markup;
+        delete holder.dataset.markup;
       }
-    },
-
-    bookmark(page, settings) {
-      const given = Object.entries(settings).filter(([, value]) => value !== null);
-      const address = `/${page}?${new URLSearchParams(given)}`;
-      // Browsers refuse more than a few changes of the address in a second.
-      clearTimeout(bookmarkTimer);
-      bookmarkTimer = setTimeout(() => {
-        document.getElementById(`${page}-link`).href = address;
-        if (page === current) history.replaceState(null, "", address);
-      }, 250);
+      const pages = [...document.querySelectorAll(".page")].map((element) => new veilflow.Page(element));
+      veilflow.pages = Object.fromEntries(pages.map((page) => [page.name, page]));
+      const { message } = document.getElementById("upload-status").dataset;
+      if (message) veilflow.say(message, { kind: "failure" });
+      show(firstPage);
     },
   };
 })();

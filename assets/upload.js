@@ -1,7 +1,7 @@
 // Streams chosen or dropped files to the server, with progress and a way to cancel.
-window.dash_clientside = window.dash_clientside || {};
-window.dash_clientside.upload = (() => {
-  let options = [], lastFiles = [], sending, hideTimer;
+window.veilflow = window.veilflow || {};
+window.veilflow.say = (() => {
+  let lastFiles = [], sending, hideTimer;
   const status = () => document.getElementById("upload-status");
 
   function say(text, { kind = "", progress } = {}) {
@@ -31,7 +31,7 @@ window.dash_clientside.upload = (() => {
 
     const form = new FormData();
     for (const file of files) form.append("files", file);
-    for (const [name, value] of options) if (value) form.append(name, value);
+    for (const { dataset, value } of document.querySelectorAll("[data-reading]")) if (value) form.append(dataset.reading, value);
     const request = (sending = new XMLHttpRequest());
     request.responseType = "json";
     say("Uploading…", { kind: "working", progress: 0 });
@@ -45,23 +45,22 @@ window.dash_clientside.upload = (() => {
       const answer = request.response ?? { error: `The server answered ${request.status}.` };
       if (answer.error) return fail(answer.error);
       say(`Opened ${answer.name}.`, { kind: "done" });
-      dash_clientside.set_props("uploaded", { data: answer.key });
-      const { shell } = dash_clientside;
-      if (!answer.pages.includes(shell.current())) shell.open(answer.pages[0]);
+      for (const name of answer.pages) veilflow.pages[name].set({ data: answer.key });
+      if (!answer.pages.includes(document.body.dataset.page)) veilflow.open(answer.pages[0]);
     };
     request.open("POST", "/upload");
     request.send(form);
   }
 
-  const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true });
-  picker.onchange = () => {
-    send([...picker.files]);
+  document.addEventListener("change", ({ target }) => {
+    if (target.id !== "upload-files") return;
+    send([...target.files]);
     // Otherwise choosing the same file again would change nothing.
-    picker.value = "";
-  };
+    target.value = "";
+  });
   document.addEventListener("click", ({ target }) => {
-    if (target.closest(".open-files")) picker.click();
-    if (target.closest("#read-again")) lastFiles.length ? send(lastFiles) : picker.click();
+    if (target.closest("#read-again") && lastFiles.length) send(lastFiles);
+    else if (target.closest("#read-again, .open-files")) document.getElementById("upload-files").click();
   });
   document.addEventListener("dragover", (event) => event.preventDefault());
   document.addEventListener("drop", (event) => {
@@ -69,12 +68,5 @@ window.dash_clientside.upload = (() => {
     send([...event.dataTransfer.files]);
   });
 
-  return {
-    start() {
-      if (status().dataset.message) say(status().dataset.message, { kind: "failure" });
-    },
-    remember(values, ids) {
-      options = ids.map((id, place) => [id.reading, values[place]]);
-    },
-  };
+  return say;
 })();

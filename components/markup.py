@@ -1,12 +1,19 @@
-"""HTML for results. A table of Dash components takes several times as long to paint.
+"""HTML for controls and results. Dash components take several times as long to paint.
 
 `tag` escapes everything that is not already markup, so users' text stays text.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import Any
 
+from dash import html
 from markupsafe import Markup, escape
+
+from veilflow.core.dataset import Dataset
+from veilflow.core.results import Result, counted
+
+_VOID = {"img", "input"}
 
 
 def tag(selector: str, *children: object, **attributes: object) -> Markup:
@@ -15,7 +22,7 @@ def tag(selector: str, *children: object, **attributes: object) -> Markup:
     for key, value in attributes.items():
         if value is not None:
             opening += f' {key.replace("_", "-")}="{escape(value)}"'
-    return Markup(f"<{opening}>{joined(children)}</{name}>")
+    return Markup(f"<{opening}>" if name in _VOID else f"<{opening}>{joined(children)}</{name}>")
 
 
 @lru_cache
@@ -38,3 +45,28 @@ def failure(error: Exception) -> Markup:
 
 def figure_tile(value: str, label: str) -> Markup:
     return tag("div.tile", tag("b", value), tag("span", label))
+
+
+def summary(result: Result, noun: str, within: str) -> Markup:
+    heading = counted(len(result), noun) if result.complete else f"{len(result):,}+ {noun}s"
+    return joined([tag("h2", heading), f" in {within}"])
+
+
+def about(data: Dataset) -> Markup:
+    badge = tag("span.badge", "Simulated data") if data.simulated else None
+    return tag("p.about", badge, data.about) if data.about else Markup()
+
+
+def slot(page: str, part: str) -> Markup:
+    """An element that views fill."""
+    return tag(f"div.{part}", id=f"{page}-{part}")
+
+
+def holding(component: Callable[..., Any], class_name: str, *children: object) -> Any:
+    """A Dash component that `assets/shell.js` fills with this markup."""
+    return component(className=class_name, **{"data-markup": str(joined(children))})
+
+
+def chart(id: str) -> html.Div:
+    """The place of a Plotly chart. Plotly is 5 MB, so it loads with the first figure to show."""
+    return html.Div(id=id, className="chart")

@@ -3,32 +3,22 @@
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-import dash
-import dash_mantine_components as dmc
 from dash import ClientsideFunction, Dash, Input, dcc, html
 from flask import has_request_context, request, session
 
 from veilflow.components import upload
-from veilflow.components.data import page as data_page
-from veilflow.components.routes import page as routes_page
-from veilflow.components.rules import page as rules_page
+from veilflow.components.data.page import DATA
+from veilflow.components.markup import holding, tag
+from veilflow.components.routes.page import ROUTES
+from veilflow.components.rules.page import RULES
 from veilflow.components.workspace import Workspace
 
-# Mantine 3 shows a blank page on the React that Dash picks by default.
-dash._dash_renderer._set_react_version("19.2.4")
-
-PAGES = {"routes": routes_page, "rules": rules_page, "data": data_page}
+PAGES = {page.name: page for page in (ROUTES, RULES, DATA)}
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/logo.svg">{%css%}</head>
 <body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
 </html>"""
-_THEME = {
-    "primaryColor": "blue",
-    "primaryShade": {"light": 8, "dark": 6},
-    "defaultRadius": "md",
-    "fontFamily": "var(--font)",
-}
 _GONE = "The data in this address is no longer here, so this is another. Open the files again."
 
 
@@ -36,7 +26,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     app.layout = lambda: _layout(workspace)
     for page in PAGES.values():
         page.register(app, workspace)
-    app.clientside_callback(ClientsideFunction("shell", "show"), Input("page", "data"))
+    app.clientside_callback(ClientsideFunction("shell", "start"), Input("first-page", "data"))
 
 
 def _layout(workspace: Workspace) -> Any:
@@ -48,40 +38,27 @@ def _layout(workspace: Workspace) -> Any:
     asked, current = dict(parse_qsl(address.query)), address.path.strip("/")
     if current not in PAGES:
         newest = next(iter(workspace.choices("data")))
-        current = "routes" if newest in workspace.choices("routes") else "rules"
-    sections, lost = [], False
+        current = next(name for name in PAGES if newest in workspace.choices(name))
+    frames, lost = [], False
     for name, page in PAGES.items():
         settings, choices = asked if name == current else {}, workspace.choices(name)
         key = settings.get("data", "")
         if key not in choices:
             lost, key = lost or bool(key), next(iter(choices))
-        values = page.CONTROLS.starting_values(workspace, key, settings)
-        content = page.layout(choices, key, values)
-        sections.append(html.Div(content, id=f"{name}-page", className=f"page {name}"))
-    return dmc.MantineProvider(
-        [
-            _header(),
-            html.Main(sections),
-            dcc.Store("page", data=current),
-            *upload.layout(_GONE if lost else ""),
-        ],
-        theme=_THEME,
-        defaultColorScheme="auto",
+        frames.append(page.frame(page.starting_values(workspace, key, settings)))
+    status = holding(html.Div, "", upload.layout(_GONE if lost else ""))
+    return html.Div([_header(), html.Main(frames), status, dcc.Store("first-page", data=current)])
+
+
+def _header() -> Any:
+    links = (
+        tag("a", page.title, href=f"/{name}", id=f"{name}-link") for name, page in PAGES.items()
     )
-
-
-def _header() -> html.Header:
-    links = [html.A(name.title(), href=f"/{name}", id=f"{name}-link") for name in PAGES]
-    return html.Header(
-        [
-            html.H1([html.Img(src="/assets/logo.svg", alt=""), "Veilflow"]),
-            html.Nav(links),
-            html.P("How people move, without tracking anyone"),
-            dmc.ColorSchemeToggle(
-                lightIcon=html.Span(className="icon theme"),
-                darkIcon=html.Span(className="icon theme"),
-                variant="default",
-                **{"aria-label": "Switch between light and dark"},
-            ),
-        ]
+    return holding(
+        html.Header,
+        "",
+        tag("h1", tag("img", src="/assets/logo.svg", alt=""), "Veilflow"),
+        tag("nav", *links),
+        tag("p", "How people move, without tracking anyone"),
+        tag("button.button", tag("i"), id="theme", aria_label="Switch between light and dark"),
     )

@@ -6,11 +6,12 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import dash_mantine_components as dmc
-from dash import Dash, dcc, html
+from dash import Dash
 from flask import request
+from markupsafe import Markup
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from veilflow.components.markup import tag
 from veilflow.components.workspace import Workspace, suits
 from veilflow.core.errors import VeilflowError
 from veilflow.core.formats.parameters import MAX_FILES
@@ -25,17 +26,16 @@ _TOO_LARGE = (
 )
 
 
-def open_button() -> dmc.Button:
-    return dmc.Button("Open files…", className="open-files", variant="default", size="xs")
-
-
-def layout(message: str) -> list[Any]:
-    facts: dict[str, Any] = {
-        "data-most-bytes": MOST_BYTES,
-        "data-too-large": _TOO_LARGE,
-        "data-message": message,
-    }
-    return [dcc.Store("uploaded"), html.Div(id="upload-status", role="status", **facts)]
+def layout(message: str) -> Markup:
+    status = tag(
+        "div",
+        id="upload-status",
+        role="status",
+        data_most_bytes=MOST_BYTES,
+        data_too_large=_TOO_LARGE,
+        data_message=message,
+    )
+    return status + tag("input", id="upload-files", type="file", multiple="", hidden="")
 
 
 def register(app: Dash, workspace: Workspace) -> None:

@@ -1,64 +1,52 @@
 """The Data page: how files are read, what they hold, and what became of each line."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import dash_mantine_components as dmc
-from dash import ALL, ClientsideFunction, Dash, Input, State, html
+from dash import html
+from markupsafe import Markup
 
-from veilflow.components.controls import Controls, Values, dropdown
+from veilflow.components import controls
 from veilflow.components.data.summary import data_view
-from veilflow.components.results import answer_requests, filled
-from veilflow.components.workspace import Workspace
+from veilflow.components.markup import holding, slot, tag
+from veilflow.components.pages import Page
 from veilflow.core.formats.parameters import READ_OPTIONS
 from veilflow.core.parameters import Choice
 
-CONTROLS = Controls("data", ())
 
-
-def layout(choices: Mapping[str, str], key: str, values: Values) -> list[Any]:
-    controls = [
-        CONTROLS.data_picker(choices, key),
-        html.P(
-            "Drop files anywhere. Files opened together form one data set. They are read into "
-            "the server's memory and then deleted.",
-            className="help",
-        ),
-        html.H2("How files are read"),
-        *map(_reading_option, READ_OPTIONS),
-        dmc.Button("Read the last files again", id="read-again", variant="default", size="xs"),
-    ]
-    results = [
-        html.Div(filled("data", "summary", "summary"), className="bar"),
-        filled("data", "notices", "notices"),
-        filled("data", "rows", "rows"),
-    ]
+def _layout() -> list[Any]:
+    advice = (
+        "Drop files anywhere. Files opened together form one data set. They are read into the "
+        "server's memory and then deleted."
+    )
+    again = tag("button.button", "Read the last files again", id="read-again", type="button")
     return [
-        html.Aside(controls, className="controls stack"),
-        html.Section(results, className="results"),
+        holding(
+            html.Aside,
+            "controls stack",
+            controls.data_picker("data"),
+            tag("p.help", advice),
+            tag("h2", "How files are read"),
+            *map(_reading_option, READ_OPTIONS),
+            again,
+        ),
+        holding(
+            html.Section,
+            "results",
+            tag("div.bar", slot("data", "summary")),
+            slot("data", "notices"),
+            slot("data", "rows"),
+        ),
     ]
 
 
-def _reading_option(option: Any) -> Any:
-    name = {"reading": option.name}
+def _reading_option(option: Any) -> Markup:
+    """These go with the next upload, and are no part of the page's settings."""
+    own = {"data_reading": option.name, "aria_label": option.label}
+    control = tag("input", value=option.default or "", **own)
     if isinstance(option, Choice):
         labels = {key: label[:1].upper() + label[1:] for key, label in option.options.items()}
-        return dropdown(name, labels, option.default, option.label, option.help)
-    return dmc.TextInput(
-        id=name,
-        value=str(option.default or ""),
-        label=option.label,
-        description=option.help,
-        size="xs",
-        inputWrapperOrder=["label", "input", "description"],
-    )
+        control = tag("select", controls.options(labels), **own)
+    return controls.field(option.label, control, option.help)
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    CONTROLS.register(app, workspace)
-    answer_requests(app, "data", workspace, data_view)
-    app.clientside_callback(
-        ClientsideFunction("upload", "remember"),
-        Input({"reading": ALL}, "value"),
-        State({"reading": ALL}, "id"),
-    )
+DATA = Page(name="data", title="Data", settings=(), layout=_layout, render=data_view)

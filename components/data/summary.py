@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from markupsafe import Markup
 
-from veilflow.components.markup import figure_tile, joined, notices, tag
-from veilflow.components.results import Request, View, about
+from veilflow.components.markup import about, figure_tile, joined, notices, tag
+from veilflow.components.pages import Request, View
+from veilflow.components.tables import table
 from veilflow.core.dataset import Dataset, LineAccount
 from veilflow.core.formats.counter_file import counter_table
 from veilflow.core.formats.parameters import FORMAT
@@ -81,6 +82,4 @@ def _commonest(trips: Sequences) -> Markup:
 
 
 def _panel(title: str, heads: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
-    head = tag("thead", tag("tr", *(tag("th", name) for name in heads)))
-    body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
-    return tag("section.panel", tag("h3", title), tag("table", head, body))
+    return tag("section.panel", tag("h3", title), table(heads, rows, words=len(heads)))

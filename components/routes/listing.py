@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from veilflow.components.markup import joined, notices, tag
-from veilflow.components.results import Request, View, about, summary
+from veilflow.components.markup import about, joined, notices, summary, tag
+from veilflow.components.pages import Request, View
+from veilflow.components.tables import page_rows, pager, sort_button, sort_setting
 from veilflow.core.arrays import Floats
 from veilflow.core.results import amount, interval, percent
 from veilflow.core.routes.mining import RARER
@@ -16,6 +17,7 @@ from veilflow.core.routes.patterns import Patterns
 from veilflow.core.routes.wording import describe, extent
 
 _SORTS = {"support": "Trips", "length": "Length", "confidence": "Go on", "lift": "Lift"}
+SORT = sort_setting(*_SORTS)
 _NOUNS = {
     "routes": "route",
     "all": "pattern",
@@ -25,17 +27,17 @@ _NOUNS = {
 
 
 def routes_view(request: Request, found: Patterns) -> View:
-    rows = request.rows(len(found), {key: partial(_sort_key, found, key) for key in _SORTS})
+    rows = page_rows(request, len(found), {key: partial(_sort_key, found, key) for key in _SORTS})
     cards = (_card(request, row, found.trips) for row in found.records(rows))
     noun = _NOUNS[found.settings["show"]]
-    sorts = (request.sort_button(label, key) for key, label in _SORTS.items())
+    sorts = (sort_button(request, label, key) for key, label in _SORTS.items())
     return {
         "html": {
             "routes-about": about(request.data),
             "routes-summary": summary(found, noun, f"{amount(found.trips)} trips"),
             "routes-notices": notices(found.notices),
             "routes-sorts": joined(["Sort by", *sorts]) if len(found) else "",
-            "routes-rows": joined([*cards, request.pager(len(found))]),
+            "routes-rows": joined([*cards, pager(request, len(found))]),
             "routes-method": _method(found),
         }
     }

@@ -1,68 +1,55 @@
-"""The Routes page: its controls, layout and callbacks."""
+"""The Routes page: its layout, and its answer to a request."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import dash_cytoscape as cyto
 from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 
-from veilflow.components.controls import Controls, Values, folded
-from veilflow.components.results import (
-    Request,
-    answer_requests,
-    download_menu,
-    filled,
-    offer_downloads,
-)
+from veilflow.components import controls
+from veilflow.components.markup import holding, slot, tag
+from veilflow.components.pages import Page, Request, View
 from veilflow.components.routes.drawing import scene_of
-from veilflow.components.routes.listing import routes_view
+from veilflow.components.routes.listing import SORT, routes_view
 from veilflow.components.routes.scene import Scene
+from veilflow.components.tables import FIRST_ROW
 from veilflow.components.workspace import Workspace
 from veilflow.core.analysis.routes import mine_routes
 from veilflow.core.errors import VeilflowError
-from veilflow.core.results import amount
+from veilflow.core.formats.export import EXPORTS
 from veilflow.core.routes import parameters as settings
 from veilflow.core.routes.patterns import Patterns
 
-CONTROLS = Controls(
-    "routes",
-    settings.MINING,
-    defaults={"limit": 100_000},
-    logarithmic={"support": 0.001, "alpha1": 0.0001, "alpha2": 0.0001},
-)
-_SLIDERS = (settings.SUPPORT, settings.ALPHA1, settings.ALPHA2, settings.CONFIDENCE)
 
-
-def layout(choices: Mapping[str, str], key: str, values: Values) -> list[Any]:
-    controls = [
-        CONTROLS.data_picker(choices, key),
-        filled("routes", "about"),
-        *(CONTROLS.slider(setting, values) for setting in _SLIDERS),
-        folded(
+def _layout() -> list[Any]:
+    side = holding(
+        html.Aside,
+        "controls stack",
+        controls.data_picker("routes"),
+        slot("routes", "about"),
+        controls.slider(settings.SUPPORT, lowest=0.001),
+        controls.slider(settings.ALPHA1, lowest=0.000001),
+        controls.slider(settings.ALPHA2, lowest=0.000001),
+        controls.slider(settings.CONFIDENCE),
+        controls.folded(
             "More",
-            CONTROLS.select(settings.DEPENDENCE, values),
-            CONTROLS.select(settings.MODEL, values),
-            CONTROLS.select(settings.COUNTERS, values),
-            CONTROLS.box(settings.MAX_LENGTH, values),
-            CONTROLS.box(settings.LIMIT, values),
+            controls.select(settings.DEPENDENCE),
+            controls.select(settings.MODEL),
+            controls.select(settings.COUNTERS),
+            controls.box(settings.MAX_LENGTH, blank="No limit"),
+            controls.box(settings.LIMIT),
         ),
-        filled("routes", "method", "method"),
-    ]
-    results = [
-        html.Div(
-            [filled("routes", "summary", "summary"), download_menu("routes")], className="bar"
-        ),
-        CONTROLS.switch(settings.SHOW, values),
-        filled("routes", "notices", "notices"),
-        filled("routes", "sorts", "sorts"),
-        filled("routes", "rows", "rows"),
-    ]
-    return [
-        html.Aside(controls, className="controls stack"),
-        _graph(),
-        html.Section(results, className="results"),
-    ]
+        slot("routes", "method"),
+    )
+    download = controls.download_menu(**{kind: kind.upper() for kind in EXPORTS})
+    results = holding(
+        html.Section,
+        "results",
+        tag("div.bar", slot("routes", "summary"), download),
+        controls.switch(settings.SHOW),
+        *(slot("routes", part) for part in ("notices", "sorts", "rows")),
+    )
+    return [side, _graph(), results]
 
 
 def _graph() -> html.Section:
@@ -78,36 +65,27 @@ def _graph() -> html.Section:
         minZoom=0.05,
         maxZoom=60,
     )
-    legend = [
-        html.Span([html.I(className="ramp"), html.Span(id="routes-busiest")]),
-        html.Span([html.I(className="mark entry"), "Entry"]),
-        html.Span([html.I(className="mark exit"), "Exit"]),
-        html.Span([html.I(className="mark picked"), "Picked route"]),
-        html.Small(id="routes-caption"),
-    ]
-    zoom = [
-        html.Button(sign, title=title, value=action, className="zoom")
-        for sign, title, action in (
-            ("+", "Zoom in", "in"),
-            ("−", "Zoom out", "out"),
-            ("Fit", "Show everything", "fit"),
-        )
-    ]
+    zooms = {"in": ("+", "Zoom in"), "out": ("−", "Zoom out"), "fit": ("Fit", "Show everything")}
+    buttons = (
+        tag("button.zoom", sign, title=hint, value=way) for way, (sign, hint) in zooms.items()
+    )
     canvas = [
         html.Canvas(id="routes-underlay"),
         graph,
         html.Canvas(id="routes-overlay"),
-        html.Div(zoom, className="zooms"),
-        html.Div(id="routes-tip", className="tip"),
+        holding(html.Div, "", tag("div.zooms", *buttons), slot("routes", "tip")),
     ]
-    return html.Section(
-        [
-            html.Div(canvas, className="canvas"),
-            html.Div(legend, className="legend"),
-            dcc.Store("routes-scene"),
-        ],
-        className="graph",
+    legend = holding(
+        html.Div,
+        "legend",
+        tag("span", tag("i.ramp"), tag("span", id="routes-busiest")),
+        tag("span", tag("i.mark.entry"), "Entry"),
+        tag("span", tag("i.mark.exit"), "Exit"),
+        tag("span", tag("i.mark.picked"), "Picked route"),
+        tag("small", id="routes-caption"),
     )
+    stores = [dcc.Store("routes-drawn"), dcc.Store("routes-scene")]
+    return html.Section([html.Div(canvas, className="canvas"), legend, *stores], className="graph")
 
 
 def _mine(request: Request) -> Patterns:
@@ -115,19 +93,20 @@ def _mine(request: Request) -> Patterns:
     return mine_routes(request.data, **chosen)
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    CONTROLS.register(app, workspace)
-    for setting in _SLIDERS:
-        CONTROLS.link_sliders(app, [setting])
-    answer_requests(app, "routes", workspace, lambda request: routes_view(request, _mine(request)))
-    offer_downloads(app, "routes", workspace, _mine)
+def _render(request: Request) -> View:
+    return routes_view(request, _mine(request))
 
+
+def _export(request: Request, kind: str) -> tuple[str, bytes]:
+    return f"veilflow-routes.{kind}", EXPORTS[kind](_mine(request))
+
+
+def _wire(app: Dash, workspace: Workspace) -> None:
     @app.callback(
         Output("routes-graph", "elements"),
         Output("routes-scene", "data"),
-        Output("routes-busiest", "children"),
-        Output("routes-caption", "children"),
-        Input("routes-key", "data"),
+        Input("routes-drawn", "data"),
+        prevent_initial_call=True,
     )
     def draw(key: str) -> Any:
         try:
@@ -135,7 +114,18 @@ def register(app: Dash, workspace: Workspace) -> None:
         except VeilflowError:
             # The list of routes reports it.
             scene = Scene(elements=[], caption="", busiest=0)
-        overlay = vars(replace(scene, elements=scene.elements[:1]))
-        return scene.elements, overlay, f"Traffic, up to {amount(scene.busiest)}", scene.caption
+        return scene.elements, vars(replace(scene, elements=scene.elements[:1]))
 
     app.clientside_callback(ClientsideFunction("graph", "open"), Input("routes-scene", "data"))
+
+
+ROUTES = Page(
+    name="routes",
+    title="Routes",
+    settings=(*settings.MINING, SORT, FIRST_ROW),
+    defaults={"limit": 100_000},
+    layout=_layout,
+    render=_render,
+    export=_export,
+    wire=_wire,
+)

@@ -40,7 +40,7 @@ def estimated_against_true(trial: Trial) -> dict[str, Any] | None:
     axis = {
         "type": "log",
         "range": np.log10(span).tolist(),
-        "tickvals": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1],
+        "tickvals": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1],
         "tickformat": "~%",
         "fixedrange": True,
     }

@@ -1,31 +1,20 @@
-"""The Rules page: its layout and callbacks."""
+"""The Rules page: its layout, and its answer to a request."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
+from dash import html
+from markupsafe import Markup
 
-from veilflow.components.controls import Values, folded
-from veilflow.components.markup import notices
-from veilflow.components.results import (
-    Request,
-    View,
-    about,
-    answer_requests,
-    download_menu,
-    filled,
-    offer_downloads,
-    summary,
-)
+from veilflow.components import controls
+from veilflow.components.markup import about, chart, holding, notices, slot, summary, tag
+from veilflow.components.pages import Page, Request, View
 from veilflow.components.rules import privacy
 from veilflow.components.rules.figures import estimated_against_true
 from veilflow.components.rules.listing import itemsets_table, rules_table
-from veilflow.components.rules.settings import CONTROLS as CONTROLS
-from veilflow.components.rules.settings import NOISE, PRESETS, SHOW
-from veilflow.components.workspace import Workspace
+from veilflow.components.rules.settings import NOISE, PRESETS, SETTINGS, SHOW, THRESHOLDS
 from veilflow.core.evaluation.trial import Trial, try_mechanism
+from veilflow.core.formats.export import EXPORTS
 from veilflow.core.results import Result
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.parameters import CONFIDENCE, EPSILON, LIMIT, MAX_LENGTH, SUPPORT, P, R
@@ -33,69 +22,63 @@ from veilflow.core.rules.parameters import CONFIDENCE, EPSILON, LIMIT, MAX_LENGT
 _TRIAL = "These figures come from a trial with seeded noise, which gives no privacy guarantee."
 
 
-def layout(choices: Mapping[str, str], key: str, values: Values) -> list[Any]:
-    controls = [
-        CONTROLS.data_picker(choices, key),
-        filled("rules", "about"),
-        CONTROLS.slider(SUPPORT, values),
-        CONTROLS.slider(CONFIDENCE, values),
-        _noise_controls(values),
-        folded("More", CONTROLS.box(MAX_LENGTH, values), CONTROLS.box(LIMIT, values)),
-    ]
-    bar = [
-        filled("rules", "summary", "summary"),
-        CONTROLS.switch(SHOW, values),
-        download_menu("rules"),
-    ]
-    results = [
-        html.Div(bar, className="bar"),
-        filled("rules", "notices", "notices"),
-        filled("rules", "rows", "rows"),
-        html.Div(
-            [
-                html.H2("The first sessions"),
-                html.P("1 is a visit and – a blank. Framed cells were changed.", className="help"),
-                filled("rules", "sample", "samples"),
-            ],
-            className="sample-panel",
+def _layout() -> list[Any]:
+    settings = holding(
+        html.Aside,
+        "controls stack",
+        controls.data_picker("rules"),
+        slot("rules", "about"),
+        controls.slider(SUPPORT, lowest=0.001),
+        controls.slider(CONFIDENCE),
+        _noise_controls(),
+        controls.folded("More", controls.box(MAX_LENGTH, blank="No limit"), controls.box(LIMIT)),
+    )
+    download = controls.download_menu(**{kind: kind.upper() for kind in EXPORTS})
+    results = holding(
+        html.Section,
+        "results",
+        tag("div.bar", slot("rules", "summary"), controls.switch(SHOW), download),
+        slot("rules", "notices"),
+        slot("rules", "rows"),
+        tag(
+            "div.sample-panel",
+            tag("h2", "The first sessions"),
+            tag("p.help", "1 is a visit and – a blank. Framed cells were changed."),
+            slot("rules", "samples"),
         ),
-    ]
-    effects = [
-        html.H2("What the noise hides"),
-        filled("rules", "hidden"),
-        html.H2("What it costs"),
-        filled("rules", "cost"),
-        html.Div(id="rules-chart-place", className="chart"),
-    ]
-    return [
-        html.Aside(controls, className="controls stack"),
-        html.Section(results, className="results"),
-        html.Section(effects, className="effects"),
-    ]
+    )
+    effects = holding(
+        html.Div,
+        "",
+        tag("h2", "What the noise hides"),
+        slot("rules", "hidden"),
+        tag("h2", "What it costs"),
+        slot("rules", "cost"),
+    )
+    return [settings, results, html.Section([effects, chart("rules-chart")], className="effects")]
 
 
-def _noise_controls(values: Values) -> html.Div:
-    items = [dmc.MenuItem(name, id={"preset": number}) for number, name in enumerate(PRESETS)]
-    button = dmc.Button("Presets", variant="subtle", size="compact-xs")
-    presets = dmc.Menu([dmc.MenuTarget(button), dmc.MenuDropdown(items)])
-    draws = [
-        html.Div(
-            [
-                html.Div([html.B(shares.label), presets if shares is P else None], className="bar"),
-                html.Small(shares.help),
-                *(CONTROLS.slider(part, values, compact=True) for part in shares.parts),
-            ],
-            className="draw",
+def _noise_controls() -> Markup:
+    names = [part.name for part in P.parts + R.parts]
+    presets = (
+        controls.button(label, dict(zip(names, (*p, *r), strict=True)))
+        for label, (p, r) in PRESETS.items()
+    )
+    menu = controls.menu("Presets", *presets)
+    draws = (
+        tag(
+            "div.draw",
+            tag("div.bar", tag("b", shares.label), menu if shares is P else None),
+            tag("small", shares.help),
+            *(controls.slider(part, group=shares.name) for part in shares.parts),
         )
         for shares in (P, R)
-    ]
-    return html.Div(
-        [
-            CONTROLS.switch(NOISE, values),
-            html.Div(draws, className="stack with-draws"),
-            html.Div(CONTROLS.slider(EPSILON, values), className="with-epsilon"),
-        ],
-        className="stack noise",
+    )
+    return tag(
+        "div.stack.noise",
+        controls.switch(NOISE),
+        controls.when("noise", "draws", *draws),
+        controls.when("noise", "epsilon", controls.slider(EPSILON, lowest=0.2)),
     )
 
 
@@ -106,7 +89,7 @@ def _try(request: Request) -> Trial:
     else:
         p, r = ([chosen[part.name] for part in shares.parts] for shares in (P, R))
         mechanism = Mechanism.srrcr(p, r)
-    thresholds = request.chosen("support", "confidence", "max_length", "limit")
+    thresholds = request.chosen(*(setting.name for setting in THRESHOLDS))
     return try_mechanism(request.data, mechanism, **thresholds)
 
 
@@ -123,48 +106,29 @@ def _render(request: Request) -> View:
             "rules-summary": summary(listed, show[:-1], f"{trial.release.rows:,} sessions"),
             "rules-notices": notices(listed.notices),
             "rules-rows": (rules_table if show == "rules" else itemsets_table)(request, trial),
-            "rules-sample": privacy.first_rows(trial),
+            "rules-samples": privacy.first_rows(trial),
             "rules-hidden": privacy.hidden(trial),
             "rules-cost": privacy.cost(trial),
         },
         "charts": {"rules-chart": estimated_against_true(trial)},
-        "noise": request.settings["noise"] if trial.truth else "released",
+        "kind": "sessions" if trial.truth else "release",
     }
 
 
-def _for_download(request: Request) -> Result:
+def _export(request: Request, kind: str) -> tuple[str, bytes]:
     trial = _try(request)
     listed = _listed(request, trial)
-    if trial.truth is None or trial.release.mechanism.is_clear:
-        return listed
-    return replace(listed, notices=(_TRIAL, *listed.notices))
+    if trial.truth is not None and not trial.release.mechanism.is_clear:
+        listed = replace(listed, notices=(_TRIAL, *listed.notices))
+    return f"veilflow-{request.settings['show']}.{kind}", EXPORTS[kind](listed)
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    CONTROLS.register(app, workspace)
-    for setting in (SUPPORT, CONFIDENCE, EPSILON):
-        CONTROLS.link_sliders(app, [setting])
-    for shares in (P, R):
-        CONTROLS.link_sliders(app, shares.parts, "share")
-    answer_requests(app, "rules", workspace, _render)
-    offer_downloads(app, "rules", workspace, _for_download)
-
-    @app.callback(
-        [Output(CONTROLS.id_of(part), "value", allow_duplicate=True) for part in P.parts + R.parts],
-        Input({"preset": ALL}, "n_clicks"),
-        prevent_initial_call=True,
-    )
-    def apply_preset(clicks: list[int | None]) -> list[float]:
-        p, r = list(PRESETS.values())[ctx.triggered_id["preset"]]
-        return [round(100 * share) for share in (*p, *r)]
-
-    @app.callback(
-        Output("rules-chart-place", "children"),
-        Input("page", "data"),
-        State("rules-chart-place", "children"),
-    )
-    def mount_chart(page: str, mounted: object) -> Any:
-        """Plotly is 5 MB, so it loads only once this page is opened."""
-        if page != "rules" or mounted:
-            return no_update
-        return dcc.Graph("rules-chart", config={"displayModeBar": False}, responsive=True)
+RULES = Page(
+    name="rules",
+    title="Rules",
+    settings=SETTINGS,
+    defaults={"limit": 20_000},
+    layout=_layout,
+    render=_render,
+    export=_export,
+)

@@ -1,6 +1,7 @@
 """The Rules page's settings, and its presets."""
 
-from veilflow.components.controls import Controls
+from veilflow.components.pages import Setting
+from veilflow.components.tables import FIRST_ROW, sort_setting
 from veilflow.core.parameters import Choice
 from veilflow.core.rules.parameters import CONFIDENCE, EPSILON, LIMIT, MAX_LENGTH, SUPPORT, P, R
 
@@ -16,11 +17,17 @@ SHOW = Choice(
     help="List the rules, or the sets of items that they come from.",
     options={"rules": "Rules", "itemsets": "Itemsets"},
 )
-CONTROLS = Controls(
-    "rules",
-    (SUPPORT, CONFIDENCE, NOISE, *P.parts, *R.parts, EPSILON, SHOW, MAX_LENGTH, LIMIT),
-    defaults={"limit": 20_000},
-    logarithmic={"support": 0.001, "epsilon": 0.1},
+SORT = sort_setting("support", "confidence", "lift", "count", "raw_support")
+THRESHOLDS = (SUPPORT, CONFIDENCE, MAX_LENGTH, LIMIT)
+SETTINGS: tuple[Setting, ...] = (
+    *THRESHOLDS,
+    NOISE,
+    *P.parts,
+    *R.parts,
+    EPSILON,
+    SHOW,
+    SORT,
+    FIRST_ROW,
 )
 PRESETS = {
     "Moderate noise": (P.default, R.default),

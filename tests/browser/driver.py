@@ -62,21 +62,27 @@ class Dashboard:
         return self.page.get_by_role("slider", name=name)
 
     def box(self, name):
-        return self.page.get_by_role("textbox", name=name)
+        return self.page.get_by_role("spinbutton", name=name)
 
     @contextmanager
     def dragging(self, name, pixels):
         """Holds the slider's thumb, moved sideways, until the block ends."""
-        self.slider(name).hover()
-        thumb = self.slider(name).bounding_box()
+        slider = self.slider(name)
+        slider.scroll_into_view_if_needed()
+        bar = slider.bounding_box()
+        along = slider.evaluate("bar => (bar.value - bar.min) / (bar.max - bar.min)")
+        x, y = bar["x"] + 7 + along * (bar["width"] - 14), bar["y"] + bar["height"] / 2
+        self.page.mouse.move(x, y)
         self.page.mouse.down()
-        self.page.mouse.move(thumb["x"] + thumb["width"] / 2 + pixels, thumb["y"] + 4, steps=6)
+        self.page.mouse.move(x + pixels, y, steps=6)
         yield
         self.page.mouse.up()
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label, exact=True).click()
-        self.page.get_by_role("option", name=option).click()
+        self.page.get_by_role("combobox", name=label, exact=True).select_option(option)
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
 
     def upload(self, *files):
         with self.page.expect_file_chooser() as chooser:
@@ -85,9 +91,9 @@ class Dashboard:
             chooser.value.set_files(files)
 
     def download(self, kind):
-        self.page.get_by_role("button", name="Download").click()
+        self.shown("summary").get_by_text("Download").click()
         with self.page.expect_download() as download:
-            self.page.get_by_role("menuitem", name=kind).click()
+            self.press(kind)
         return download.value.path().read_bytes()
 
     def graph(self, expression):

@@ -26,7 +26,7 @@ def test_each_slider_recomputes_while_it_is_held(slider, setting, pixels, dashbo
     before = dashboard.open("/routes?data=figure1").summary.inner_text()
     with dashboard.dragging(slider, pixels):
         expect(dashboard.summary).not_to_have_text(before)
-    settings = {"support": 0.1, "show": "all", setting: dashboard.box(slider).input_value()}
+    settings = {"support": 0.1, "show": "all", setting: dashboard.box(slider).input_value() + "%"}
     found = veilflow.mine_routes(veilflow.example("figure1"), **settings)
     expect(dashboard.summary).to_have_text(f"{len(found)} patterns in 100 trips")
 
@@ -57,16 +57,16 @@ def test_picking_by_keyboard_marks_pages_and_no_link_between_them(dashboard):
 
 
 def test_views_sorting_and_paging_reach_every_row(dashboard):
-    dashboard.open().page.get_by_text("All", exact=True).click()
+    dashboard.open().press("All")
     found = veilflow.mine_routes(veilflow.example("helsinki"), show="all").to_frame()
     expect(dashboard.summary).to_contain_text(f"{len(found):,} patterns")
     dashboard.page.get_by_role("button", name="Next").click()
-    expect(dashboard.shown(".pager")).to_contain_text("41–80")
+    expect(dashboard.shown(".pager")).to_contain_text("31–60")
     first = dashboard.shown(".route").first
-    assert json.loads(first.get_attribute("data-name")) == found["pattern"][40]
+    assert json.loads(first.get_attribute("data-name")) == found["pattern"][30]
     dashboard.shown(".sorts").get_by_role("button", name="Length").click()
     expect(first).to_contain_text(f"{found['length'].max()} links")
-    expect(dashboard.shown(".pager")).to_contain_text("1–40")
+    expect(dashboard.shown(".pager")).to_contain_text("1–30")
 
 
 def test_a_bad_value_is_refused_with_its_range_and_the_rows_stay(dashboard):
@@ -75,11 +75,11 @@ def test_a_bad_value_is_refused_with_its_range_and_the_rows_stay(dashboard):
     expect(dashboard.shown(".failure")).to_contain_text("above 0 and at most 1")
     expect(dashboard.shown(".route")).to_have_count(rows)
     dashboard.box("σ").fill("90")
-    expect(dashboard.shown(".notice")).to_contain_text("the best support is 27")
+    expect(dashboard.shown(".notice")).to_contain_text("Nothing reaches a support of 90%")
 
 
 def test_the_address_brings_the_view_back(dashboard):
-    dashboard.open().choose("Data", "Fig. 1")
+    dashboard.open().choose("Data", "figure1")
     expect(dashboard.summary).to_contain_text("in 100 trips")
     dashboard.box("σ").fill("33.3")
     expect(dashboard.page).to_have_url(re.compile("data=figure1.*support=0.333"))
@@ -87,7 +87,7 @@ def test_the_address_brings_the_view_back(dashboard):
     before = dashboard.summary.inner_text()
     dashboard.page.reload()
     expect(dashboard.summary).to_have_text(before)
-    expect(dashboard.box("σ")).to_have_value("33.3%")
+    expect(dashboard.box("σ")).to_have_value("33.3")
 
 
 def test_downloads_hold_the_whole_result(dashboard):

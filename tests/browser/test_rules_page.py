@@ -7,7 +7,7 @@ import veilflow
 
 
 def shares(dashboard, letter):
-    return [float(dashboard.box(letter + index).input_value()[:-1]) for index in "₁₂₃₄"]
+    return [float(dashboard.box(letter + index).input_value()) for index in "₁₂₃₄"]
 
 
 def test_it_shows_privacy_the_first_rows_and_estimates_against_the_truth(dashboard):
@@ -28,7 +28,6 @@ def test_each_noise_slider_recomputes_and_keeps_its_shares_whole(dashboard):
             before = dashboard.shown(".rows").text_content()
             with dashboard.dragging(letter + index, 9):
                 expect(dashboard.shown(".rows")).not_to_have_text(before)
-            dashboard.page.wait_for_timeout(200)
             assert sum(shares(dashboard, letter)) == pytest.approx(100)
     expect(dashboard.shown(".failure")).to_have_count(0)
 
@@ -42,11 +41,11 @@ def test_a_higher_threshold_lists_fewer_rules(slider, dashboard):
 
 
 def test_presets_and_the_single_epsilon(dashboard):
-    dashboard.open("/rules").page.get_by_role("button", name="Presets").click()
-    dashboard.page.get_by_role("menuitem", name="The paper's example").click()
+    dashboard.open("/rules").page.get_by_text("Presets").click()
+    dashboard.press("The paper's example")
     expect(dashboard.shown(".tile b").first).to_have_text("1.01")
     assert shares(dashboard, "p") == [20, 20, 10, 50]
-    expect(dashboard.slider("p₄")).to_have_attribute("aria-valuenow", "50")
+    expect(dashboard.slider("p₄")).to_have_attribute("aria-valuetext", "50%")
     dashboard.page.get_by_text("One ε").click()
     expect(dashboard.shown(".tile b").first).to_have_text("2.00")
     with dashboard.dragging("Privacy loss", 40):
@@ -54,7 +53,7 @@ def test_presets_and_the_single_epsilon(dashboard):
 
 
 def test_table_one_gives_its_eleven_itemsets(dashboard):
-    dashboard.open("/rules").choose("Data", "Table 1")
+    dashboard.open("/rules").choose("Data", "table1")
     dashboard.page.get_by_text("Itemsets", exact=True).click()
     expect(dashboard.summary).to_have_text("11 itemsets in 5 sessions")
     assert len(json.loads(dashboard.download("JSON"))["itemsets"]) == 11

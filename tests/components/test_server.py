@@ -19,8 +19,15 @@ def send(client, content=COUNTS, name="counts.csv", **request):
 
 
 def offered(client):
-    client.get("/")
-    return client.get("/_dash-layout").text
+    """The list of data sets that the Data page's callback gives this browser."""
+    sent = {"settings": {"data": "figure1"}, "fresh": False, "number": 1}
+    call = {
+        "output": "data-view.data",
+        "outputs": {"id": "data-view", "property": "data"},
+        "inputs": [{"id": "data-request", "property": "data", "value": sent}],
+    }
+    answer = client.post("/_dash-update-component", json=call).json
+    return answer["response"]["data-view"]["data"]["html"]["data-choices"]
 
 
 def test_a_browser_sees_only_its_own_uploads(server):

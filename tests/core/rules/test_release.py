@@ -81,7 +81,7 @@ def test_one_visitors_many_sessions_do_not_make_an_item_common():
 
 def test_a_table_of_only_rare_items_names_the_option():
     baskets = baskets_of(PAPER_SESSIONS)
-    with pytest.raises(InputError, match=r"The most is 3\. .* min-visitors"):
+    with pytest.raises(InputError, match=r"The most is 3\. .* min_visitors"):
         draw_release(baskets, PAPER)
     assert draw_release(baskets, PAPER, min_visitors=1).names == tuple("12345")
 
@@ -104,7 +104,7 @@ def test_limits_on_cells(monkeypatch):
     monkeypatch.setattr(release_module, "MAX_RELEASE_CELLS", 60)
     monkeypatch.setattr(release_module, "MAX_PREVIEW_CELLS", 60)
     baskets = baskets_of(["abc", "ac", "c"], [7, 10, 10])
-    with pytest.raises(LimitError, match="min-visitors to 8 "):
+    with pytest.raises(LimitError, match="min_visitors to 8 "):
         draw_release(baskets, PAPER)
     assert draw_release(baskets, PAPER, min_visitors=8).names == ("a", "c")
     assert preview(baskets, PAPER).names == ("a", "c")

@@ -1,0 +1,70 @@
+// Each page's settings, and the gate that sends them: one request at a time, always the newest.
+// Without the gate the server would compute every position of a drag, long after it has ended.
+window.veilflow = window.veilflow || {};
+window.veilflow.Page = class {
+  constructor(element) {
+    this.element = element;
+    this.name = element.id.replace(/-page$/, "");
+    this.settings = JSON.parse(element.dataset.settings);
+    this.number = 0;
+    this.changed = true;
+    this.fresh = false;
+    this.busy = false;
+    veilflow.controls.show(this);
+  }
+
+  static of(element) {
+    return veilflow.pages[element.closest(".page")?.id.replace(/-page$/, "")];
+  }
+
+  // Other settings give other rows, so the list starts from its top again.
+  set(changes) {
+    if ("data" in changes) this.fresh = true;
+    Object.assign(this.settings, "first" in this.settings ? { first: 0 } : {}, changes);
+    this.changed = true;
+    veilflow.controls.show(this);
+    this.send();
+  }
+
+  send() {
+    if (this.busy || !this.changed || document.body.dataset.page !== this.name) return;
+    const request = { settings: structuredClone(this.settings), fresh: this.fresh, number: ++this.number };
+    this.sent = request.settings;
+    this.changed = this.fresh = false;
+    this.wait(true);
+    dash_clientside.set_props(`${this.name}-request`, { data: request });
+    this.element.dispatchEvent(new CustomEvent("requested", { bubbles: true, detail: this }));
+  }
+
+  // The server's changes hold, except where the user has moved on since the request.
+  answered(changes) {
+    const same = (name) => JSON.stringify(this.settings[name]) === JSON.stringify(this.sent[name]);
+    for (const [name, value] of Object.entries(changes)) if (same(name)) this.settings[name] = value;
+    this.wait(false);
+    veilflow.controls.show(this);
+    this.bookmark();
+    this.send();
+  }
+
+  wait(busy) {
+    this.busy = busy;
+    this.element.classList.toggle("busy", busy);
+  }
+
+  download(kind) {
+    dash_clientside.set_props(`${this.name}-export`, { data: { settings: structuredClone(this.settings), kind, at: Date.now() } });
+  }
+
+  bookmark() {
+    const given = Object.entries(this.settings)
+      .filter(([, value]) => value !== null && value !== "" && value.length !== 0)
+      .map(([name, value]) => [name, typeof value === "object" ? JSON.stringify(value) : value]);
+    const address = `/${this.name}?${new URLSearchParams(given)}`;
+    document.getElementById(`${this.name}-link`).href = address;
+    // Browsers refuse more than a few changes of the address in a second.
+    clearTimeout(this.bookmarkTimer);
+    this.bookmarkTimer = setTimeout(() => {
+      if (document.body.dataset.page === this.name) history.replaceState(null, "", address);
+    }, 200);
+  }
+};
