@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from veilflow.core.analysis.routes import automaton_of as automaton_of
+    from veilflow.core.analysis.counts import automaton_of as automaton_of
     from veilflow.core.analysis.routes import mine_routes as mine_routes
     from veilflow.core.analysis.rules import mine_itemsets as mine_itemsets
     from veilflow.core.analysis.rules import mine_rules as mine_rules
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that a command starts without the libraries it never needs.
 _MODULES = {
     "VeilflowError": "errors",
-    "automaton_of": "analysis.routes",
+    "automaton_of": "analysis.counts",
     "example": "examples.catalogue",
     "mine_itemsets": "analysis.rules",
     "mine_routes": "analysis.routes",

@@ -9,7 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 from flask import session
 
-from veilflow.core.analysis.routes import automaton_of
+from veilflow.core.analysis.counts import automaton_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.examples.catalogue import EXAMPLES, example

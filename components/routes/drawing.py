@@ -6,7 +6,7 @@ import numpy as np
 
 from veilflow.components.routes.scene import Scene
 from veilflow.components.routes.street_map import street_map
-from veilflow.core.analysis.routes import automaton_of, counters_of
+from veilflow.core.analysis.counts import automaton_of, counters_of
 from veilflow.core.arrays import sum_by
 from veilflow.core.dataset import Dataset
 from veilflow.core.routes.automaton import Automaton

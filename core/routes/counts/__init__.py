@@ -1,0 +1,1 @@
+"""From counts as they were taken to complete counters."""
