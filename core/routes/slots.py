@@ -96,7 +96,7 @@ class Slots:
         """VᵀGU, for a batch of whole symbols at a time."""
         states = len(self.automaton.states)
         solves = np.cumsum(np.diff(self.state, prepend=-1) != 0) - 1
-        batch = solves[self.offsets[:-1]] // max(16, _CELLS_AT_ONCE // states)
+        batch = solves[self.offsets[:-1]] // min(max(16, _CELLS_AT_ONCE // states), 136)
         firsts = np.flatnonzero(np.diff(batch, prepend=-1)).tolist()
         for low, high in pairwise([*firsts, len(self.symbols)]):
             own = slice(self.offsets[low], self.offsets[high])
