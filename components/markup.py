@@ -54,7 +54,7 @@ def summary(result: Result, noun: str, within: str) -> Markup:
 
 def about(data: Dataset) -> Markup:
     badge = tag("span.badge", "Simulated data") if data.simulated else None
-    return tag("p.about", badge, data.about) if data.about else Markup()
+    return tag("p", badge, data.about) if data.about else Markup()
 
 
 def slot(page: str, part: str) -> Markup:

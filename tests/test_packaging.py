@@ -1,12 +1,16 @@
 """What a user gets from the wheel, with no checkout to fall back on."""
 
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path, PurePosixPath
+from urllib.request import urlopen
 
 import pytest
+
+from browser.driver import serving
 
 ROOT = Path(__file__).resolve().parents[1]
 SHIPPED_FOLDERS = {"assets", "components", "core"}
@@ -47,3 +51,19 @@ def test_mypy_sees_every_root_source(tracked):
     sources = {path.parts[0] for path in tracked if is_shipped(path)} - {"assets"}
     links = {link.name: link.resolve() for link in (ROOT / ".typing" / "veilflow").iterdir()}
     assert {name: links.get(name) for name in sources} == {name: ROOT / name for name in sources}
+
+
+def test_the_wheel_serves_the_dashboard_outside_the_checkout(wheel, tmp_path):
+    wheel.extractall(tmp_path)
+    script = (
+        "import os, veilflow.cli; assert veilflow.cli.__file__.startswith(os.getcwd()); "
+        "veilflow.cli.main()"
+    )
+    with serving("example:helsinki", script=script, cwd=tmp_path) as address:
+        page = urlopen(address).read().decode()
+        assets = {path.name for path in (ROOT / "assets").iterdir()}
+        assert set(re.findall(r"/assets/([\w.]+)", page)) == assets
+        for name in assets:
+            assert (
+                urlopen(f"{address}/assets/{name}").read() == (ROOT / "assets" / name).read_bytes()
+            )
