@@ -8,34 +8,42 @@ import numpy as np
 from veilflow.core.arrays import offsets_of
 from veilflow.core.dataset import Dataset, LineAccount, Reject
 from veilflow.core.errors import InputError
+from veilflow.core.formats.gathering import gather
+from veilflow.core.formats.joining import on_one_network
 from veilflow.core.formats.parameters import MAX_REJECTS, ReadOptions
-from veilflow.core.formats.parts import LogBlock, Parts
+from veilflow.core.formats.parts import LogBlock, Named, Parts
 from veilflow.core.formats.tables import quoted
 from veilflow.core.routes.network import Network
+from veilflow.core.routes.street_counts import StreetCounts
 from veilflow.core.sequences import Sequences
 
 if TYPE_CHECKING:
     from veilflow.core.weblog.requests import Requests
 
-# A format's parts, with a name for the files that they came from.
-Named = tuple[str, Parts]
-
 
 def assemble(name: str, named: Sequence[Named], options: ReadOptions) -> Dataset:
     _check_kinds(named)
-    parts = [part for _, part in named]
-    if logs := [log for part in parts for log in part.logs]:
+    if logs := [log for _, part in named for log in part.logs]:
         return _sessions(name, logs, options)
-    network = next((part.network for part in parts if part.network), None)
+    network, named = on_one_network(named)
+    _check_kinds(named)
+    parts = [part for _, part in named]
+    notices: list[str] = []
+    periods: tuple[StreetCounts, ...] = ()
     if network:
         for files, part in named:
             _check_links(files, part, network)
+        network, periods = gather([c for part in parts for c in part.counts], network, notices)
     sequences = [part.sequences for part in parts if part.sequences is not None]
     if sequences and not any(len(some.symbols) for some in sequences):
         raise InputError("there is no trip, path or basket in it.", file=name)
+    if sequences and periods:
+        notices.append("There are both whole trips and street counts. The trips are what is mined.")
     return Dataset(
         name=name,
         network=network,
+        periods=periods,
+        notices=tuple(notices),
         sequences=_joined(sequences) if sequences else None,
         counters=next((part.counters for part in parts if part.counters), None),
         release=next((part.release for part in parts if part.release is not None), None),
@@ -48,14 +56,19 @@ def _check_kinds(named: Sequence[Named]) -> None:
     for files, part in named:
         held = {
             "a network": part.network,
+            "nodes": part.nodes,
+            "counts": part.join,
+            "street counts": part.counts or None,
             "counters": part.counters,
             "trips or baskets": part.sequences,
             "a release": part.release,
             "a log": part.logs or None,
         }
         kinds |= {kind: files for kind, content in held.items() if content is not None}
-    if kinds.keys() & {"counters", "trips or baskets"}:
-        kinds.pop("a network", None)
+    if "a log" not in kinds and "a release" not in kinds:
+        # Any road files go together, but counters are complete in themselves.
+        rivals = ("counters", "trips or baskets", "street counts") if "counters" in kinds else ()
+        kinds = {kind: files for kind, files in kinds.items() if kind in rivals}
     if len(kinds) > 1:
         held_by = " and ".join(f"{kind} ({files})" for kind, files in kinds.items())
         raise InputError(f"{held_by} cannot form one data set. Open them one at a time.")

@@ -30,9 +30,6 @@ _XML_ROOTS = {
 }
 # Patterns of a file's start.
 _TEXT = {
-    r"\s*<(NUMBER OF|END OF METADATA)": "a TNTP file",
-    r"(?i)\s*(from|tail)\s+(to|head)\s+volume\s+(capacity\s+)?cost\b": "a TNTP flow file",
-    r"(?i)\s*node\s+x\s+y\b": "a TNTP node file",
     r'(?s)\s*\{.*?"type"\s*:\s*"Feature': "GeoJSON",
     r'\s*\{\s*".*\}\s*\n\s*\{\s*"': "JSON lines",
     r"""\s*(\{\s*["'}]|\[\s*[\[{"'\]]|\[\s*\d+\s*,)""": "JSON",

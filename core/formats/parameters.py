@@ -22,6 +22,8 @@ MAX_ZIP_DEPTH = 2
 MAX_XML_DEPTH = 100
 MAX_REPEATED_EDGES = 10_000
 MAX_REJECTS = 10_000
+MAX_PERIOD_CELLS = 2 * 10**7
+MAX_SHEET_CELLS = 2 * 10**7
 
 FORMAT = Choice(
     name="format",
@@ -32,6 +34,7 @@ FORMAT = Choice(
         "counters": "counter files (from, to, count)",
         "sumo-network": "SUMO networks",
         "sumo-routes": "SUMO route files",
+        "tntp": "TNTP files",
         "log": "common and combined access logs",
         "baskets": "one path or basket a line",
         "spmf": "SPMF sequences",

@@ -15,6 +15,7 @@ from veilflow.core.formats import (
     spmf,
     sumo_network,
     sumo_routes,
+    tntp,
 )
 from veilflow.core.formats.lookalikes import foreign_format, foreign_table
 from veilflow.core.formats.parameters import ReadOptions
@@ -48,6 +49,7 @@ FORMATS = {
     "release": Format(lambda source: release_file.is_release(source.head), _read_release),
     "sumo-network": Format(sumo_network.recognise, sumo_network.read),
     "sumo-routes": Format(sumo_routes.recognise, sumo_routes.read),
+    "tntp": Format(tntp.recognise, tntp.read),
     "log": Format(access_log.recognise, access_log.read),
     "counters": Format(_plain_text(counter_file.recognise), counter_file.read),
     "spmf": Format(_plain_text(spmf.recognise), spmf.read),

@@ -12,6 +12,9 @@ from veilflow.core.routes.network import Network
 
 REVERSE_SUFFIX = ":rev"
 
+# The links of one drawn line, each with whether it runs in the drawing order.
+Drawn = list[tuple[int, bool]]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Line:
