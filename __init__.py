@@ -5,10 +5,22 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from veilflow.core.analysis.counts import automaton_of as automaton_of
+    from veilflow.core.analysis.counts import difference as difference
+    from veilflow.core.analysis.counts import survey_of as survey_of
+    from veilflow.core.analysis.questions import billboard_pairs as billboard_pairs
+    from veilflow.core.analysis.questions import billboards as billboards
+    from veilflow.core.analysis.questions import enough_data as enough_data
+    from veilflow.core.analysis.questions import explain as explain
+    from veilflow.core.analysis.questions import find_streets as find_streets
+    from veilflow.core.analysis.questions import select_link as select_link
+    from veilflow.core.analysis.questions import threshold_curves as threshold_curves
+    from veilflow.core.analysis.questions import trip_matrix as trip_matrix
     from veilflow.core.analysis.routes import mine_routes as mine_routes
     from veilflow.core.analysis.rules import mine_itemsets as mine_itemsets
     from veilflow.core.analysis.rules import mine_rules as mine_rules
     from veilflow.core.analysis.rules import randomize as randomize
+    from veilflow.core.analysis.simulation import simulate as simulate
+    from veilflow.core.analysis.what_if import what_if as what_if
     from veilflow.core.errors import VeilflowError as VeilflowError
     from veilflow.core.examples.catalogue import example as example
     from veilflow.core.formats.reading import read as read
@@ -22,7 +34,13 @@ if TYPE_CHECKING:
 _MODULES = {
     "VeilflowError": "errors",
     "automaton_of": "analysis.counts",
+    "billboard_pairs": "analysis.questions",
+    "billboards": "analysis.questions",
+    "difference": "analysis.counts",
+    "enough_data": "analysis.questions",
     "example": "examples.catalogue",
+    "explain": "analysis.questions",
+    "find_streets": "analysis.questions",
     "mine_itemsets": "analysis.rules",
     "mine_routes": "analysis.routes",
     "mine_rules": "analysis.rules",
@@ -33,6 +51,12 @@ _MODULES = {
     "required_trips": "routes.significance",
     "save": "formats.saving",
     "save_release": "formats.saving",
+    "select_link": "analysis.questions",
+    "simulate": "analysis.simulation",
+    "survey_of": "analysis.counts",
+    "threshold_curves": "analysis.questions",
+    "trip_matrix": "analysis.questions",
+    "what_if": "analysis.what_if",
 }
 __all__ = list(_MODULES)
 

@@ -1,12 +1,21 @@
 """The counts of a data set, made complete, and the automaton that they give."""
 
+import numpy as np
+
+from veilflow.core.arrays import Floats
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError
 from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.counters import Counters
 from veilflow.core.routes.counting import count_trips
-from veilflow.core.routes.models import build_automaton
+from veilflow.core.routes.counts.from_counters import survey_counters, survey_trips
+from veilflow.core.routes.counts.from_streets import survey_streets
+from veilflow.core.routes.counts.parameters import BALANCE
+from veilflow.core.routes.counts.periods import chosen
+from veilflow.core.routes.counts.survey import Survey
+from veilflow.core.routes.models import build_automaton, survey_automaton
+from veilflow.core.routes.street_counts import StreetCounts
 
 
 def automaton_of(
@@ -14,27 +23,79 @@ def automaton_of(
     *,
     model: str = parameters.MODEL.default,
     counters: str = parameters.COUNTERS.default,
+    period: str | None = None,
+    balance: str = BALANCE.default,
 ) -> Automaton:
-    """The probabilistic automaton that `mine_routes` mines."""
-    counted = counters_of(data, counters)
-    key = "automaton", counted, parameters.MODEL.check(model)
+    """The probabilistic automaton that `mine_routes` mines.
+
+    `period` is the label of one of `data.periods`; without it, all are added up. Whole trips and
+    counters are taken in preference to street counts.
+    """
+    model, balance = parameters.MODEL.check(model), BALANCE.check(balance)
+    parameters.COUNTERS.check(counters)
+    chosen(checked(data).periods, period)
     try:
-        return data.derive(key, lambda: build_automaton(counted, model))
+        if _has_only_streets(data):
+            survey = survey_of(data, period=period, balance=balance)
+            return data.derive(
+                ("automaton", survey, model), lambda: survey_automaton(survey, model)
+            )
+        counted = counters_of(data, counters)
+        return data.derive(
+            ("automaton", counted, model, balance),
+            lambda: build_automaton(counted, model, network=data.network, balance=balance),
+        )
     except InputError as error:
         raise error.in_file(data.name) from None
 
 
+def survey_of(
+    data: Dataset, *, period: str | None = None, balance: str = BALANCE.default
+) -> Survey:
+    """What is known of each link's traffic, and how. Counts that are too thin raise no error."""
+    network, balance = checked(data).network, BALANCE.check(balance)
+    if network is None:
+        raise InputError("there is no road network in it, so no links to survey.", file=data.name)
+    periods = chosen(data.periods, period)
+    if _has_only_streets(data):
+        periods = periods or [StreetCounts(volume=np.full(len(network.links), np.nan))]
+        return data.derive(
+            ("survey", *periods, balance) if data.periods else "survey",
+            lambda: survey_streets(network, periods, balance),
+        )
+    counted = counters_of(data)
+    if data.counters is None:
+        return data.derive("survey", lambda: survey_trips(network, counted))
+    return data.derive(("survey", balance), lambda: survey_counters(network, counted, balance))
+
+
+def difference(
+    data: Dataset, first: str | None, second: str | None, *, balance: str = BALANCE.default
+) -> Floats:
+    """Each link's volume in the second period less that in the first; NaN if either is unknown."""
+    before, after = (survey_of(data, period=label, balance=balance) for label in (first, second))
+    return after.volume - before.volume
+
+
 def counters_of(data: Dataset, level: str = parameters.COUNTERS.default) -> Counters:
-    """The data's own counters, or its trips counted at this level."""
+    """The data's own counters, its trips counted at this level, or its street counts completed."""
     trips, level = checked(data).sequences, parameters.COUNTERS.check(level)
     if data.counters is not None:
         return data.counters
     if trips is not None and trips.total:
         return data.derive(("counters", level), lambda: count_trips(trips, level, data.network))
-    if data.release is not None:
+    if _has_only_streets(data):
+        survey = survey_of(data)
+        if survey.counters is not None:
+            return survey.counters
+        cause = str(survey.obstacle)
+    elif data.release is not None:
         cause = "a release holds no order of visits, so it has no routes. Mine its rules."
-    elif trips is None:
-        cause = "this is a network with no traffic. Open it together with its routes or counts."
     else:
         cause = " ".join(["there are no trips or sessions in it.", *data.notices])
     raise InputError(cause, file=data.name)
+
+
+def _has_only_streets(data: Dataset) -> bool:
+    has_trips = data.sequences is not None and data.sequences.total > 0
+    return data.network is not None and data.counters is None and not has_trips

@@ -1,17 +1,26 @@
 """Counters as they come: fill in what conservation determines, and say where they disagree."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from veilflow.core.arrays import Floats, sum_by
 from veilflow.core.errors import InputError
-from veilflow.core.results import amount, listing
+from veilflow.core.results import amount, counted, listing, percent
 from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
+from veilflow.core.routes.counts.parameters import BALANCE
+from veilflow.core.routes.counts.solver import least_squares
 
 # A gap smaller than this share of a junction's traffic is the rounding of fractional counts.
 _ROUNDING = 1e-6
+
+AS_COUNTED = (
+    "Traffic is split in the proportions counted, and the number of trips is the mean of the "
+    "entries and the exits."
+)
 
 
 class UndeterminedError(InputError):
@@ -25,31 +34,62 @@ def flows(counters: Counters) -> tuple[Floats, Floats]:
     return arriving, sum_by(counters.source + 1, known, size)[1:]
 
 
+def gaps(first: Floats, second: Floats) -> Floats:
+    """The differences, with zero for those that are only rounding."""
+    gap, larger = first - second, np.maximum(first, second)
+    # A quiet place inherits the rounding of the busy ones that it is computed from.
+    larger = np.maximum(larger, np.nan_to_num(larger).max(initial=0) / 100)
+    return np.where(np.abs(gap) > _ROUNDING * larger, gap, 0)
+
+
 def imbalance(counters: Counters) -> Floats:
     """What arrives at each state less what leaves it."""
-    arriving, leaving = flows(counters)
-    gap = arriving - leaving
-    return np.where(np.abs(gap) > _ROUNDING * np.maximum(arriving, leaving), gap, 0)
+    return gaps(*flows(counters))
 
 
-def complete(counters: Counters) -> tuple[Counters, list[str]]:
+def complete(counters: Counters, balance: str = BALANCE.default) -> tuple[Counters, list[str]]:
     """Counters with no blank and with entries and exits, and a notice for each inference."""
     notices: list[str] = []
-    if np.isnan(counters.count).any():
+    balancing, given = BALANCE.check(balance) != "none", counters.count
+    if np.isnan(given).any():
         counters = _fill_blanks(counters, notices)
     counters = _add_gates(counters, notices)
-    gap = imbalance(counters)
-    if gap.any():
-        arriving, leaving = flows(counters)
-        worst, others = int(np.abs(gap).argmax()), np.count_nonzero(gap) - 1
-        notices.append(
-            f"The counts do not balance at {counters.states[worst]}: {amount(arriving[worst])} "
-            f"arrive and {amount(leaving[worst])} leave, a gap of {amount(abs(gap[worst]))}"
-            + (f", the largest of {others + 1:,}" if others else "")
-            + ". Traffic is split in the proportions counted, and the number of trips is the mean "
-            "of the entries and the exits."
-        )
-    return counters, notices
+    gap = widest_gap(counters.states, *flows(counters))
+    if gap and balancing:
+        # What was only inferred is free to follow the counts.
+        given = np.append(given, np.full(len(counters.count) - len(given), np.nan))
+        count = least_squares(_conservation(counters), given, np.zeros(len(given)))
+        return replace(counters, count=count), [*notices, f"{gap} {moved(given, count)}"]
+    return counters, [*notices, f"{gap} {AS_COUNTED}"] if gap else notices
+
+
+def widest_gap(places: Sequence[str], arriving: Floats, leaving: Floats) -> str:
+    """A sentence on the place that balances worst, or "" if all balance."""
+    gap = np.abs(gaps(arriving, leaving))
+    if not gap.any():
+        return ""
+    worst, number = int(gap.argmax()), np.count_nonzero(gap)
+    return (
+        f"The counts do not balance at {places[worst]}: {amount(arriving[worst])} arrive and "
+        f"{amount(leaving[worst])} leave, a gap of {amount(gap[worst])}"
+        + (f", the largest of {number:,}." if number > 1 else ".")
+    )
+
+
+def moved(given: Floats, balanced: Floats) -> str:
+    """A sentence on what balancing did to the counts that were given."""
+    change = np.abs(gaps(given, balanced))
+    return (
+        f"Least squares moved {counted(int(np.count_nonzero(change)), 'count')} by at most "
+        f"{amount(change.max())}, and by {percent(change.sum() / np.nansum(given))} in all."
+    )
+
+
+def _conservation(counters: Counters) -> csr_array:
+    rows = len(counters.count)
+    states, row = np.r_[counters.target, counters.source] + 1, np.tile(np.arange(rows), 2)
+    shape = len(counters.states) + 1, rows
+    return csr_array((np.repeat([1.0, -1.0], rows), (states, row)), shape=shape)[1:]
 
 
 def _describe(counters: Counters, row: int) -> str:

@@ -1,30 +1,51 @@
 """Ways to turn counters into an automaton."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from veilflow.core.errors import InputError
 from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.balance import complete
 from veilflow.core.routes.counters import Counters
-from veilflow.core.routes.turning import fit_turns, has_two_way_streets
+from veilflow.core.routes.counts.parameters import BALANCE
+from veilflow.core.routes.counts.survey import Survey
+from veilflow.core.routes.network import Network
+from veilflow.core.routes.turning import fit_turns, needs_turns
 
 _AS_COUNTED = "The next step depends only on the counted state, not on the way there or the goal."
 _NO_U_TURNS = "At each junction traffic mixes evenly, except that it turns back only where it must."
 
 
-def build_automaton(counters: Counters, model: str = parameters.MODEL.default) -> Automaton:
-    """`paper` normalises the counters as they are. `auto` first rules out needless U-turns."""
-    parameters.MODEL.check(model)
-    counters, notices = complete(counters)
+def build_automaton(
+    counters: Counters,
+    model: str = parameters.MODEL.default,
+    *,
+    network: Network | None = None,
+    balance: str = BALANCE.default,
+) -> Automaton:
+    """`paper` normalises the counters as they are. `auto` rules out banned and needless turns."""
+    fitting = parameters.MODEL.check(model) == "auto"
+    counters, notices = complete(counters, balance)
+    fitted = fit_turns(counters, network) if fitting and needs_turns(counters, network) else None
+    return _automaton(counters, fitted, notices)
+
+
+def survey_automaton(survey: Survey, model: str = parameters.MODEL.default) -> Automaton:
+    """The automaton of a survey's counters. Its obstacle, if it has one, is raised."""
+    fitting = parameters.MODEL.check(model) == "auto"
+    if survey.counters is None:
+        raise InputError(str(survey.obstacle))
+    return _automaton(survey.counters, survey.fitted if fitting else None, survey.notices)
+
+
+def _automaton(counters: Counters, fitted: Counters | None, notices: Sequence[str]) -> Automaton:
     # Built in either case, so that errors and notices name the user's own junctions.
     counted = Automaton.from_counters(counters)
-    automaton, assumption = counted, _AS_COUNTED
-    if model == "auto" and has_two_way_streets(counters):
-        automaton, assumption = Automaton.from_counters(fit_turns(counters)), _NO_U_TURNS
     return replace(
-        automaton,
+        counted if fitted is None else Automaton.from_counters(fitted),
         trips=counted.trips,
         counted_steps=counted.counted_steps,
-        assumption=assumption,
+        assumption=_AS_COUNTED if fitted is None else _NO_U_TURNS,
         notices=(*notices, *counted.notices),
     )
