@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from veilflow.core.analysis.questions import select_link as select_link
     from veilflow.core.analysis.questions import threshold_curves as threshold_curves
     from veilflow.core.analysis.questions import trip_matrix as trip_matrix
+    from veilflow.core.analysis.networks import save_network as save_network
     from veilflow.core.analysis.routes import mine_routes as mine_routes
     from veilflow.core.analysis.rules import mine_itemsets as mine_itemsets
     from veilflow.core.analysis.rules import mine_rules as mine_rules
@@ -50,6 +51,7 @@ _MODULES = {
     "read_key": "formats.saving",
     "required_trips": "routes.significance",
     "save": "formats.saving",
+    "save_network": "analysis.networks",
     "save_release": "formats.saving",
     "select_link": "analysis.questions",
     "simulate": "analysis.simulation",

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Mapping
+import csv
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import veilflow
+from veilflow.components.terminal import Cells, report, tell
 from veilflow.core.errors import ParameterError, VeilflowError
 from veilflow.core.formats.parameters import READ_OPTIONS
 from veilflow.core.routes import parameters as routes_settings
+from veilflow.core.routes.counts.parameters import BALANCE
 from veilflow.core.rules import parameters as rules_settings
 
 if TYPE_CHECKING:
     from veilflow.core.dataset import Dataset
-    from veilflow.core.results import Result
 
 Command = Callable[..., None]
-Cells = Mapping[str, Callable[[dict[str, Any]], str]]
-ROWS_SHOWN = 100
 EXAMPLE_PREFIX = "example:"
+COUNTS = (routes_settings.PERIOD, BALANCE)
+MODEL = (routes_settings.MODEL, routes_settings.COUNTERS, *COUNTS)
 
 
 def flags(*settings: Any, defaults: bool = True) -> Callable[[Command], Command]:
@@ -46,7 +47,8 @@ def reads_files(command: Command) -> Command:
 
 
 def prints_result(command: Command) -> Command:
-    command = click.option("-o", "--output", metavar="FILE", help="Write .csv or .json.")(command)
+    kinds = "Write .csv, .xlsx, .json or .geojson."
+    command = click.option("-o", "--output", metavar="FILE", help=kinds)(command)
     return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
 
 
@@ -94,27 +96,71 @@ def serve(
 
 
 @main.command()
-@flags(*routes_settings.MINING)
+@flags(*routes_settings.MINING, *routes_settings.FILTERS, *COUNTS)
+@click.option("--why", metavar="A,B", help="Say why this pattern is listed or is not.")
 @prints_result
 @reads_files
-def routes(files: tuple[str, ...], as_json: bool, output: str | None, **given: Any) -> None:
+def routes(
+    files: tuple[str, ...], why: str | None, as_json: bool, output: str | None, **given: Any
+) -> None:
     """List frequent routes, from counters alone."""
-    from veilflow.core.results import amount, counted, interval, optional, percent
-    from veilflow.core.routes.wording import describe
+    from veilflow.components import terminal_routes as tables
 
     data = load(files, given, output)
+    if why is not None:
+        reasons = veilflow.explain(data, names_in(why), **present(given))
+        report(reasons, reasons.summary, tables.CHECKS, as_json, output)
+        return
     found = veilflow.mine_routes(data, **present(given))
-    cells: Cells = {
-        "Support": lambda row: percent(row["support"]),
-        "Trips": lambda row: amount(row["trips"]),
-        "95% interval": lambda row: interval(row["low"], row["high"]),
-        "Confidence": lambda row: optional(row["confidence"], percent),
-        "Lift": lambda row: optional(row["lift"], "{:.2f}".format),
-        "p-value": lambda row: optional(row["p_value"], "{:.2g}".format),
-        "Route": lambda row: describe(row["pattern"], data.network, with_extent=True),
-    }
-    title = f"{counted(len(found), 'pattern')} in {amount(found.trips)} trips."
-    report(found, f"{title} {found.automaton.assumption}", cells, as_json, output)
+    report(found, tables.routes_title(found), tables.routes(found), as_json, output)
+
+
+@main.command("select-link")
+@click.option(
+    "--streets",
+    required=True,
+    metavar="A,B",
+    help="Links, streets, junctions or pages, in the order in which trips use them.",
+)
+@flags(*MODEL)
+@prints_result
+@reads_files
+def select_link(
+    files: tuple[str, ...], streets: str, as_json: bool, output: str | None, **given: Any
+) -> None:
+    """Show where the trips on some streets come from and go."""
+    from veilflow.components import terminal_routes as tables
+
+    found = veilflow.select_link(load(files, given, output), names_in(streets), **present(given))
+    report(found, tables.selection_title(found), tables.FLOWS, as_json, output)
+
+
+@main.command()
+@flags(routes_settings.GATES, *MODEL)
+@prints_result
+@reads_files
+def matrix(files: tuple[str, ...], as_json: bool, output: str | None, **given: Any) -> None:
+    """List the trips from each entry to each exit."""
+    from veilflow.components import terminal_routes as tables
+
+    found = veilflow.trip_matrix(load(files, given, output), **present(given))
+    report(found, tables.title(found), tables.MATRIX, as_json, output)
+
+
+@main.command()
+@flags(routes_settings.BILLBOARDS, *MODEL)
+@click.option("--pairs", is_flag=True, help="List the pairs that reach the same drivers twice.")
+@prints_result
+@reads_files
+def billboards(
+    files: tuple[str, ...], pairs: bool, as_json: bool, output: str | None, **given: Any
+) -> None:
+    """List the streets that together reach the most trips."""
+    from veilflow.components import terminal_routes as tables
+
+    question = veilflow.billboard_pairs if pairs else veilflow.billboards
+    found = question(load(files, given, output), **present(given))
+    report(found, tables.title(found), tables.PAIRS if pairs else tables.REACH, as_json, output)
 
 
 @main.command()
@@ -194,6 +240,12 @@ def sessions(files: tuple[str, ...], as_json: bool, output: str | None, **given:
     report(found, title, {"Session": lambda row: " > ".join(row["session"])}, as_json, output)
 
 
+def names_in(text: str) -> list[str]:
+    """Names between commas. One that holds a comma stands in double quotes."""
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row]
+
+
 def present(given: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
@@ -212,49 +264,3 @@ def refuse_overwriting(output: str | None, inputs: list[str]) -> None:
         target = Path(output).resolve()
         if any(target.is_relative_to(Path(source).resolve()) for source in inputs):
             raise ParameterError(f"{output} is part of the input. Write to another file.")
-
-
-def report(result: Result, title: str, cells: Cells, as_json: bool, output: str | None) -> None:
-    from veilflow.core.formats.export import json_bytes
-
-    tell(*result.notices)
-    if output:
-        veilflow.save(result, output)
-        tell(f"Wrote {len(result):,} rows to {output}.")
-    if as_json:
-        click.echo(json_bytes(result), nl=False)
-    elif not output:
-        print_table(result, title, cells)
-
-
-def print_table(result: Result, title: str, cells: Cells) -> None:
-    import numpy as np
-    from rich.console import Console
-    from rich.table import Table
-
-    table = Table(box=None, pad_edge=False)
-    *numbers, words = cells
-    for heading in numbers:
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column(words, overflow="fold")
-    for row in result.records(np.arange(min(len(result), ROWS_SHOWN))):
-        table.add_row(*(printable(cell(row)) for cell in cells.values()))
-    wide = None if sys.stdout.isatty() else 100_000
-    console = Console(markup=False, emoji=False, highlight=False, width=wide)
-    with console.capture() as captured:
-        console.print(title, *([table] if len(result) else []), sep="\n")
-    lines = [line.rstrip() for line in captured.get().splitlines()]
-    if len(result) > ROWS_SHOWN:
-        lines.append(f"The first {ROWS_SHOWN} of {len(result):,} rows. --json and -o give all.")
-    # UTF-8 even where Windows would pipe a code page that lacks σ or →.
-    click.echo("\n".join(lines).encode())
-
-
-def tell(*messages: str) -> None:
-    for message in messages:
-        click.echo(printable(message), err=True)
-
-
-def printable(text: str) -> str:
-    """A name from a file must not steer the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

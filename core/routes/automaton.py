@@ -90,6 +90,10 @@ class Automaton:
         )
 
     @cached_property
+    def symbol_index(self) -> dict[str, int]:
+        return {symbol: index for index, symbol in enumerate(self.symbols)}
+
+    @cached_property
     def solver(self) -> VisitSolver:
         return VisitSolver(self.source, self.target, self.probability, self.stop)
 

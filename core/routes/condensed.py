@@ -36,13 +36,13 @@ def without_shortcuts(search: Search, pairs: Ints) -> Ints:
     return pairs[~np.isin(pairs, whole[shortcut])]
 
 
-def condense(levels: list[Level], *, closed: bool) -> list[Bools]:
-    """For each level, which patterns are part of no other (of the same support, if `closed`)."""
-    kept = [np.ones(len(level), dtype=bool) for level in levels]
-    for below, level, marks in zip(levels, levels[1:], kept, strict=False):
+def condense(levels: list[Level], wanted: list[Bools], *, closed: bool) -> list[Bools]:
+    """Which `wanted` patterns are part of no other one (of the same support, if `closed`)."""
+    kept = [marks.copy() for marks in wanted]
+    for below, level, marks, counts in zip(levels, levels[1:], kept, wanted[1:], strict=False):
         for part in (level.prefix, level.suffix):
             same = level.support >= below.support[part] * (1 - _SAME_SUPPORT)
-            marks[part[same] if closed else part] = False
+            marks[part[counts & same if closed else counts]] = False
 
     # What remains can only be part of a longer pattern through a gap. Only equal supports count
     # for closed patterns, so those are compared within their group.

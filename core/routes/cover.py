@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, ranges, sum_by
+from veilflow.core.arrays import Bools, Floats, Ints, ranges, sum_by
 from veilflow.core.routes.condensed import Containers
 from veilflow.core.routes.enumeration import Search
+from veilflow.core.routes.filters import Filters, Marks
 
 # Supports this close count as equal, so that rounding never decides between two routes.
 _TIE = 1 - 1e-9
@@ -22,31 +23,49 @@ class _Side:
     """Row n: for each symbol, the best way to add n symbols on one side of it.
 
     `values` is over slots, and zero where there is no way. `neighbour` is the symbol next to it.
+    With a `detour`, every way meets one of its symbols, and from there on follows its side.
     """
 
     values: Floats
     neighbour: Ints
+    detour: "tuple[Bools, _Side] | None"
 
     def walk(self, symbol: int, steps: int) -> list[int]:
-        path = []
+        path, side = [], self
         for step in range(steps, 0, -1):
-            symbol = int(self.neighbour[step, symbol])
+            if side.detour and side.detour[0][symbol]:
+                side = side.detour[1]
+            symbol = int(side.neighbour[step, symbol])
             path.append(symbol)
         return path
 
 
-def cover(search: Search, longest: int) -> list[Ints]:
-    """Patterns of Algorithm 1's result, none part of another, that hold every frequent symbol."""
-    follows, pairs = search.follows, search.passing_pairs()
-    earlier = _grow(search, pairs, longest, forward=True)
-    later = _grow(search, pairs, longest, forward=False)
-    uncovered = search.frequent_symbols()
+def cover(search: Search, longest: int, filters: Filters) -> list[Ints]:
+    """Patterns of Algorithm 1's result that the filters keep, none part of another.
+
+    They hold every frequent symbol that such a pattern can hold.
+    """
+    follows, pairs = search.follows, filters.useful_pairs(search)
+    marks = filters.marks(follows.slots.symbols)
+    earlier = _grow(search, pairs, longest, marks.start, forward=True)
+    later = _grow(search, pairs, longest, marks.end, forward=False)
+    sides = [(earlier, later)]
+    if filters.through:
+        nowhere, via = np.zeros_like(marks.through), marks.through
+        sides = [
+            (_grow(search, pairs, longest, nowhere, (via, earlier), forward=True), later),
+            (earlier, _grow(search, pairs, longest, nowhere, (via, later), forward=False)),
+        ]
+    uncovered = search.frequent_symbols() & filters.useful_symbols(follows)
+    # A named place gets its own longest route, even if a shorter one passes it.
+    named = uncovered & np.isin(follows.slots.symbols, filters.named_symbols())
     routes = []
-    for symbol in np.argsort(-follows.support.round(12), kind="stable").tolist():
-        if uncovered[symbol]:
-            route = _longest_through(search, symbol, earlier, later, longest)
-            uncovered[route] = False
-            routes.append(route)
+    for symbol in np.lexsort((-follows.support.round(12), ~named)).tolist():
+        if uncovered[symbol] or named[symbol]:
+            route = _longest_through(search, symbol, sides, longest, marks)
+            if len(route):
+                uncovered[route] = False
+                routes.append(route)
 
     listed, kept = Containers(), []
     for route in sorted(routes, key=len, reverse=True):
@@ -56,7 +75,15 @@ def cover(search: Search, longest: int) -> list[Ints]:
     return kept
 
 
-def _grow(search: Search, pairs: Ints, longest: int, *, forward: bool) -> _Side:
+def _grow(
+    search: Search,
+    pairs: Ints,
+    longest: int,
+    outermost: Bools,
+    detour: tuple[Bools, _Side] | None = None,
+    *,
+    forward: bool,
+) -> _Side:
     follows, slots = search.follows, search.follows.slots
     symbols, ones = len(follows.support), np.ones(len(slots))
     if forward:
@@ -71,14 +98,22 @@ def _grow(search: Search, pairs: Ints, longest: int, *, forward: bool) -> _Side:
     cells = ranges(follows.cell_offsets[pairs], counts)
     cell_near, cell_far, factor = cell_near[cells], cell_far[cells], follows.cell_value[cells]
 
-    values, neighbours = [value], [np.full(symbols, symbols)]
-    while len(values) < longest:
+    value, neighbour = value * outermost[slots.owner], np.full(symbols, symbols)
+    values: list[Floats] = []
+    neighbours = []
+    while True:
+        if detour:
+            value = np.where(detour[0][slots.owner], detour[1].values[len(values)], value)
+        values.append(value)
+        neighbours.append(neighbour)
+        if len(values) == (len(detour[1].values) if detour else longest):
+            break
         carried = value[cell_near] * factor
         support = carried * weight[cell_far]
         if not slots.single:
             support = np.add.reduceat(support, np.cumsum(counts) - counts)
         alive = support >= search.threshold
-        if not alive.any():
+        if not alive.any() and not detour:
             break
         best = np.zeros(symbols)
         np.maximum.at(best, far, support)
@@ -89,31 +124,38 @@ def _grow(search: Search, pairs: Ints, longest: int, *, forward: bool) -> _Side:
         if not slots.single:
             chosen = np.repeat(chosen, counts)
         value = sum_by(cell_far[chosen], carried[chosen], len(slots))
-        values.append(value)
-        neighbours.append(neighbour)
-        # A pair that has dropped out does not return, as patterns only lose support.
-        if alive.mean() < 0.75:
+        # If patterns may begin anywhere, a pair that has dropped out does not return.
+        if outermost.all() and alive.mean() < 0.75:
             live_cells = np.repeat(alive, counts)
             near, far, counts = near[alive], far[alive], counts[alive]
             cell_near, cell_far = cell_near[live_cells], cell_far[live_cells]
             factor = factor[live_cells]
-    return _Side(np.array(values), np.array(neighbours))
+    return _Side(np.array(values), np.array(neighbours), detour)
 
 
 def _longest_through(
-    search: Search, symbol: int, earlier: _Side, later: _Side, longest: int
+    search: Search, symbol: int, sides: list[tuple[_Side, _Side]], longest: int, marks: Marks
 ) -> Ints:
+    """Empty if the filters and the dependence test leave no route through the symbol."""
     offsets = search.follows.slots.offsets
     own = slice(offsets[symbol], offsets[symbol + 1])
-    support = earlier.values[:, own] @ later.values[:, own].T
+    supports = np.array(
+        [earlier.values[:, own] @ later.values[:, own].T for earlier, later in sides]
+    )
+    support = supports.max(axis=0)
     length = np.add.outer(np.arange(support.shape[0]), np.arange(support.shape[1])) + 1
-    length[(support < search.threshold) | (length > longest)] = 0
-    back, on = _longest_cell(length, support)
-    route = np.array([*earlier.walk(symbol, back)[::-1], symbol, *later.walk(symbol, on)])
-    return route if search.test is None else _passing_part(search, route, back)
+    length[(support < search.threshold) | (length > longest) | (length < marks.shortest)] = 0
+    while length.any():
+        back, on = _longest_cell(length, support)
+        earlier, later = sides[supports[:, back, on].argmax()]
+        route = np.array([*earlier.walk(symbol, back)[::-1], symbol, *later.walk(symbol, on)])
+        if search.test is None or len(route := _passing_part(search, route, back, marks)):
+            return route
+        length[length == length[back, on]] = 0
+    return np.empty(0, dtype=np.int64)
 
 
-def _passing_part(search: Search, route: Ints, position: int) -> Ints:
+def _passing_part(search: Search, route: Ints, position: int, marks: Marks) -> Ints:
     """The longest stretch around `position` in which every stretch passes, as MERGE demands."""
     assert search.test is not None
     support = search.follows.windows(route)
@@ -127,8 +169,9 @@ def _passing_part(search: Search, route: Ints, position: int) -> Ints:
     failed[start, end] = ~passed
     failed = np.logical_or.accumulate(np.logical_or.accumulate(failed[::-1])[::-1], axis=1)
     around = (span[:, None] <= position) & (span >= position)
-    first, last = _longest_cell((span - span[:, None] + 1) * (around & ~failed), support)
-    return route[first : last + 1]
+    length = (span - span[:, None] + 1) * (around & ~failed & marks.stretches(route))
+    first, last = _longest_cell(length, support)
+    return route[first : first + length[first, last]]
 
 
 def _longest_cell(length: Ints, support: Floats) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """ACSM: from an automaton and thresholds to one view of the frequent patterns."""
 
-import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,73 +12,53 @@ from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.condensed import condense, without_shortcuts
 from veilflow.core.routes.cover import cover
 from veilflow.core.routes.enumeration import Level, Search, enumerate_levels
+from veilflow.core.routes.filters import Filters
+from veilflow.core.routes.network import Network
 from veilflow.core.routes.patterns import Patterns, PatternTree
-from veilflow.core.routes.significance import (
-    ChiSquareTest,
-    DependenceTest,
-    MajorityTest,
-    proportion_floor,
-    required_trips,
-)
-from veilflow.core.routes.support import frequent_follows, symbol_supports
+from veilflow.core.routes.places import Named
+from veilflow.core.routes.significance import ChiSquareTest, required_trips
+from veilflow.core.routes.support import symbol_supports
+from veilflow.core.routes.thresholds import INCLUSIVE, LONGEST, Thresholds
 
-# A support that equals σ on paper must not fail by a rounding error.
-_INCLUSIVE = 1 - 1e-9
 # Theorem 1 is reported for telling σ from this fraction of σ.
-RARER = 0.8
-_LONGEST = parameters.MAX_LENGTH.high
+RARER = parameters.RARER.check(parameters.RARER.default)
 
 
 def mine(
     automaton: Automaton,
     *,
-    support: object = parameters.SUPPORT.default,
-    alpha1: object = parameters.ALPHA1.default,
-    alpha2: object = parameters.ALPHA2.default,
-    dependence: str = parameters.DEPENDENCE.default,
-    confidence: object = parameters.CONFIDENCE.default,
+    network: Network | None = None,
     show: str = parameters.SHOW.default,
-    max_length: object = None,
     limit: object = parameters.LIMIT.default,
+    start: Named | None = None,
+    end: Named | None = None,
+    through: Named | None = None,
+    min_length: object = None,
+    **thresholds: Any,
 ) -> Patterns:
     """Algorithm 1 of Jacquemont, Jacquenet and Sebban (2006), and condensed views of its result.
 
+    `thresholds` are those of `Thresholds.of`. A view condenses the patterns that the filters keep.
     `routes` lists the longest first; the other views list the highest support first.
     """
-    sigma, most = parameters.SUPPORT.check(support), parameters.LIMIT.check(limit)
-    risk1, risk2 = parameters.ALPHA1.check(alpha1), parameters.ALPHA2.check(alpha2)
-    going_on = parameters.CONFIDENCE.check(confidence)
-    longest = None if max_length is None else parameters.MAX_LENGTH.check(max_length)
-    settings = {
-        "support": sigma,
-        "alpha1": risk1,
-        "alpha2": risk2,
-        "dependence": parameters.DEPENDENCE.check(dependence),
-        "confidence": going_on,
-        "show": parameters.SHOW.check(show),
-        "max_length": longest,
-        "limit": most,
-    }
-
-    test: DependenceTest
-    if dependence == "chi2":
-        test = ChiSquareTest.of(automaton, risk2)
-    else:
-        test = MajorityTest(trips=automaton.trips, alpha=risk2, confidence=going_on)
-    floor = proportion_floor(automaton.trips, risk1)
-    threshold = max(sigma * _INCLUSIVE, math.nextafter(floor, 1))
-    follows = frequent_follows(automaton, threshold)
-    search = Search(
-        follows=follows, threshold=threshold, test=test if risk2 < 1 else None, ahead=test.ahead
+    chosen, most = Thresholds.of(**thresholds), parameters.LIMIT.check(limit)
+    show, sigma, longest = parameters.SHOW.check(show), chosen.support, chosen.max_length
+    filters = Filters.of(
+        automaton, network, start=start, end=end, through=through, min_length=min_length
     )
-    if show == "routes":
-        tree, nodes, cuts = _covering_routes(search, longest)
-    else:
-        tree, nodes, cuts = _enumerated(search, show, longest, most)
+    search, floor = chosen.search(automaton), chosen.floor(automaton)
 
-    notices = [*automaton.notices, *cuts]
-    if not len(nodes) and not cuts:
+    def view(kept: Filters) -> View:
+        if show == "routes":
+            return _covering_routes(search, longest, kept)
+        return _enumerated(search, show, longest, most, kept)
+
+    tree, nodes, cuts = view(filters)
+    notices = [*automaton.notices, *filters.notices, *cuts]
+    if not search.frequent_symbols().any():
         notices.append(_why_empty(automaton, sigma, floor))
+    elif not len(nodes) and not cuts:
+        notices.append(filters.why_empty(search, lambda kept: len(view(kept)[1]) > 0))
     elif floor > sigma:
         notices.append(
             f"With {amount(automaton.trips)} trips, the proportion test (α₁) removes every "
@@ -87,27 +67,28 @@ def mine(
     if len(nodes) and search.test and longest != 1 and tree.length.max() == 1 and not cuts:
         notices += _why_no_steps(search)
     symbol_support = np.zeros(len(automaton.symbols))
-    symbol_support[follows.slots.symbols] = follows.support
+    symbol_support[search.follows.slots.symbols] = search.follows.support
     return Patterns(
         automaton=automaton,
+        network=network,
         tree=tree,
         nodes=nodes,
         symbol_support=symbol_support,
-        test=test,
+        test=chosen.test(automaton),
         support_floor=floor,
         trips_needed=required_trips(sigma, RARER * sigma),
-        settings=settings,
+        settings={**vars(chosen), "show": show, "limit": most, **filters.settings},
         complete=not cuts,
         notices=tuple(notices),
     )
 
 
 View = tuple[PatternTree, Ints, list[str]]
-_TOO_LONG = f"Patterns stop at {_LONGEST} steps, which is the limit. Raise the minimum support."
+_TOO_LONG = f"Patterns stop at {LONGEST} steps, which is the limit. Raise the minimum support."
 
 
-def _covering_routes(search: Search, longest: int | None) -> View:
-    follows, routes = search.follows, cover(search, longest or _LONGEST)
+def _covering_routes(search: Search, longest: int | None, filters: Filters) -> View:
+    follows, routes = search.follows, cover(search, longest or LONGEST, filters)
     lengths = np.array([len(route) for route in routes], dtype=np.int64)
     offsets = offsets_of(lengths)
     prefix = np.arange(offsets[-1]) - 1
@@ -125,19 +106,22 @@ def _covering_routes(search: Search, longest: int | None) -> View:
     )
     nodes = _by_support(tree, offsets[1:] - 1)
     nodes = nodes[np.argsort(-tree.length[nodes], kind="stable")]
-    return tree, nodes, [_TOO_LONG] if longest is None and _LONGEST in lengths else []
+    return tree, nodes, [_TOO_LONG] if longest is None and LONGEST in lengths else []
 
 
-def _enumerated(search: Search, show: str, longest: int | None, limit: int) -> View:
-    pairs = search.passing_pairs()
+def _enumerated(
+    search: Search, show: str, longest: int | None, limit: int, filters: Filters
+) -> View:
+    pairs = filters.useful_pairs(search)
     if show != "all" and longest is None:
         pairs = without_shortcuts(search, pairs)
-    levels, cut = enumerate_levels(search, pairs, longest=longest or _LONGEST, limit=limit)
+    levels, cut = enumerate_levels(search, pairs, longest=longest or LONGEST, limit=limit)
     tree = _tree(search, levels)
-    cuts = [_TOO_LONG] if longest is None and len(levels) == _LONGEST else []
-    listed = np.ones(len(tree.last), dtype=bool)
-    if show != "all" and levels:
-        listed = np.concatenate(condense(levels, closed=show == "closed"))
+    cuts = [_TOO_LONG] if longest is None and len(levels) == LONGEST else []
+    wanted = filters.marks(search.follows.slots.symbols).levels(levels)
+    if show != "all":
+        wanted = condense(levels, wanted, closed=show == "closed")
+    listed = np.concatenate([np.empty(0, dtype=bool), *wanted])
     if cut:
         stopped = f"The search stopped at its limit of {limit:,} patterns"
         advice = "Raise the minimum support, or use the routes view."
@@ -178,9 +162,9 @@ def _why_empty(automaton: Automaton, sigma: float, floor: float) -> str:
     if not automaton.mean_length:
         return "No trip takes any step, so there are no routes."
     busiest = symbol_supports(automaton, np.argmax(automaton.expected, keepdims=True))[0]
-    rivals = np.flatnonzero(automaton.expected >= busiest * _INCLUSIVE)
+    rivals = np.flatnonzero(automaton.expected >= busiest * INCLUSIVE)
     best = float(symbol_supports(automaton, rivals).max())
-    if best < sigma * _INCLUSIVE:
+    if best < sigma * INCLUSIVE:
         return (
             f"Nothing reaches a support of {percent(sigma)}: the best support is {percent(best)}."
         )
@@ -192,7 +176,7 @@ def _why_empty(automaton: Automaton, sigma: float, floor: float) -> str:
 
 def _why_no_steps(search: Search) -> list[str]:
     follows, pairs = search.follows, replace(search, test=None).passing_pairs()
-    if not len(pairs):
+    if not len(pairs) or len(search.passing_pairs()):
         return []
     best = (follows.pair_support[pairs] / follows.support[follows.before[pairs]]).max()
     remedy = "Lower the confidence, or raise α₂"

@@ -1,6 +1,19 @@
 """The settings of route mining."""
 
+from dataclasses import dataclass
+
 from veilflow.core.parameters import Choice, Count, Number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Name:
+    """A setting that names a place or a period. Only the data can tell whether it exists."""
+
+    name: str
+    label: str
+    help: str
+    default: None = None
+
 
 SUPPORT = Number(
     name="support",
@@ -71,5 +84,74 @@ LIMIT = Count(
     default=1_000_000,
     high=10_000_000,
 )
+MIN_LENGTH = Count(
+    name="min_length", label="Fewest steps", help="Leave out shorter routes.", high=MAX_LENGTH.high
+)
+START = Name(
+    name="start",
+    label="Starts at",
+    help="Only routes whose first step is on this link, street or page, or leaves this junction.",
+)
+END = Name(
+    name="end",
+    label="Ends at",
+    help="Only routes whose last step is on this link, street or page, or reaches this junction.",
+)
+THROUGH = Name(
+    name="through",
+    label="Passes",
+    help="Only routes with a step on this link, street or page, or at this junction.",
+)
+PERIOD = Name(
+    name="period",
+    label="Period",
+    help="Take the counts of the period with this label. Without it, all are added up.",
+)
 
+RARER = Number(
+    name="rarer",
+    label="Rarer route to tell apart",
+    symbol="σₐ/σ",
+    help="The share of a route that should stay off the list, as a part of the minimum share.",
+    default=0.8,
+    high=0.99,
+)
+MISS_RISK = Number(
+    name="miss_risk",
+    label="Risk of missing a frequent route",
+    symbol="α",
+    help="How often a route with just the minimum share may fall below the cut.",
+    default=0.05,
+    above_low=True,
+    high=0.5,
+)
+FALSE_RISK = Number(
+    name="false_risk",
+    label="Risk of listing a rarer route",
+    symbol="β",
+    help="How often the rarer route may rise above the cut.",
+    default=0.05,
+    above_low=True,
+    high=0.5,
+)
+CURVE_LIMIT = Count(
+    name="limit",
+    label="Most patterns",
+    help="A point of a curve stops counting after this many patterns.",
+    default=100_000,
+    high=LIMIT.high,
+)
+GATES = Count(
+    name="gates",
+    label="Gates",
+    help="Keep this many of the busiest entries and exits, and add up the others.",
+    high=2_000,
+)
+BILLBOARDS = Count(
+    name="count", label="Billboards", help="How many streets or pairs to list.", default=5, high=50
+)
+
+THRESHOLDS = (SUPPORT, ALPHA1, ALPHA2, DEPENDENCE, CONFIDENCE, MAX_LENGTH)
+FILTERS = (START, END, THROUGH, MIN_LENGTH)
+ENOUGH_DATA = (SUPPORT, RARER, MISS_RISK, FALSE_RISK)
 MINING = (SUPPORT, ALPHA1, ALPHA2, DEPENDENCE, CONFIDENCE, MODEL, COUNTERS, SHOW, MAX_LENGTH, LIMIT)

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, offsets_of
+from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
 from veilflow.core.results import Result, plain
 from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.network import Network
 from veilflow.core.routes.significance import DependenceTest, support_interval
 from veilflow.core.sequences import Sequences
 
@@ -22,6 +23,18 @@ class PatternTree:
     support: Floats
     ahead: Floats
 
+    def holding(self, pattern: Ints) -> Bools:
+        """Which nodes hold these symbols in this order, with any gaps."""
+        wanted = np.append(pattern, -1)
+        # The extra cell stands for the empty prefix.
+        matched = np.zeros(len(self.last) + 1, dtype=np.int64)
+        by_length = np.argsort(self.length, kind="stable")
+        for nodes in np.split(by_length, np.cumsum(np.bincount(self.length))):
+            before = matched[self.prefix[nodes]]
+            matched[nodes] = before + (self.last[nodes] == wanted[before])
+        held: Bools = matched[:-1] == len(pattern)
+        return held
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Patterns(Result):
@@ -34,6 +47,7 @@ class Patterns(Result):
     """
 
     automaton: Automaton
+    network: Network | None
     tree: PatternTree
     nodes: Ints
     symbol_support: Floats
@@ -95,6 +109,9 @@ class Patterns(Result):
         }
 
     def to_dict(self) -> dict[str, Any]:
+        return {**self.facts(), **self.header(), "patterns": self.records()}
+
+    def facts(self) -> dict[str, Any]:
         return {
             "trips": self.trips,
             "estimated_trips": self.automaton.estimated_trips,
@@ -102,6 +119,4 @@ class Patterns(Result):
             "trips_needed": self.trips_needed,
             "support_floor": self.support_floor,
             "assumption": self.automaton.assumption,
-            **self.header(),
-            "patterns": self.records(),
         }

@@ -33,6 +33,12 @@ def acceptance_cut(support: float, trips: float, alpha: float = 0.05) -> float:
     return support - _spread(support, alpha) / math.sqrt(trips)
 
 
+def closest_rival(cut: float, trips: float, beta: float = 0.05) -> float:
+    """Eq. 11 solved for σₐ: the highest true support that measures above `cut` with risk `beta`."""
+    pull = float(ndtri(beta)) ** 2 / trips
+    return (cut + pull / 2 - math.sqrt(pull * cut * (1 - cut) + pull**2 / 4)) / (1 + pull)
+
+
 def _spread(share: float, risk: float) -> float:
     return -float(ndtri(risk)) * math.sqrt(share * (1 - share))
 

@@ -101,10 +101,26 @@ class Slots:
         for low, high in pairwise([*firsts, len(self.symbols)]):
             own = slice(self.offsets[low], self.offsets[high])
             origins, column = np.unique(self.state[own], return_inverse=True)
+            yield Onward(low, high, own, column, self._entries_after(origins))
+
+    def _entries_after(self, origins: Ints) -> Floats:
+        solver, states = self.automaton.solver, len(self.automaton.states)
+        if self.single or not solver.parts.any():
             starts = np.zeros((states, len(origins)))
             starts[origins, np.arange(len(origins))] = 1
-            entries = self.entering @ self.automaton.solver.visits_from(starts)
-            yield Onward(low, high, own, column, entries)
+            entries: Floats = self.entering @ solver.visits_from(starts)
+            return entries
+        # Trips in different parts, such as those to different destinations, never meet. One solve
+        # therefore serves one origin from each part.
+        part = solver.parts[origins]
+        order, column = np.argsort(part, kind="stable"), np.empty(len(origins), dtype=np.int64)
+        column[order] = np.arange(len(origins)) - np.searchsorted(part[order], part[order])
+        sharing = np.bincount(column)
+        starts = np.zeros((states, len(sharing)))
+        starts[origins, column] = 1 / sharing[column]
+        entries = (self.entering @ solver.visits_from(starts) * sharing)[:, column]
+        entries *= solver.parts[self.state, None] == part
+        return entries
 
     def _own_cells(self, low: int, high: int) -> tuple[Ints, Ints]:
         """The (row, column) of each cell in the diagonal blocks of these symbols, row by row."""

@@ -228,9 +228,22 @@ def symbol_supports(automaton: Automaton, symbols: Ints) -> Floats:
 
 def pattern_support(automaton: Automaton, pattern: Sequence[str]) -> float:
     """The probability that a trip holds these symbols in this order, with any gaps."""
-    slots = Slots.of(automaton, np.flatnonzero(np.isin(automaton.symbols, pattern)))
-    number = {automaton.symbols[symbol]: index for index, symbol in enumerate(slots.symbols)}
-    if not number.keys() >= set(pattern):
+    if not automaton.symbol_index.keys() >= set(pattern):
         return 0.0
-    numbered = np.array([number[name] for name in pattern])
-    return float(build_follows(slots, 0.0).windows(numbered)[0, -1])
+    symbols = np.array([automaton.symbol_index[name] for name in pattern])
+    return float(stretch_supports(automaton, symbols)[0, -1])
+
+
+def stretch_supports(
+    automaton: Automaton, pattern: Ints, per_state: Floats | None = None
+) -> Floats:
+    """`Follows.windows` for a pattern of the automaton's symbols, however rare."""
+    slots = Slots.of(automaton, pattern)
+    if not len(slots):
+        return np.zeros((len(pattern), len(pattern)))
+    number = np.full(len(automaton.symbols), -1)
+    number[slots.symbols] = np.arange(len(slots.symbols))
+    grid = build_follows(slots, 0.0).windows(np.maximum(number[pattern], 0), per_state)
+    for unused in np.flatnonzero(number[pattern] < 0):
+        grid[: unused + 1, unused:] = 0
+    return grid

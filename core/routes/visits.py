@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csc_array
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import SuperLU, bicgstab, splu
 
 from veilflow.core.arrays import Floats, Ints
@@ -69,6 +70,12 @@ class VisitSolver:
         total = self._solve(reward[:, None], "T")
         np.add.at(total, source, probability * total[target])
         return total[:, 0]
+
+    @cached_property
+    def parts(self) -> Ints:
+        """For each state, the part of the automaton that a trip stays in after its first step."""
+        parts: Ints = connected_components(self._transposed, directed=False)[1]
+        return parts
 
     def _solve(self, columns: Floats, transpose: str) -> Floats:
         solved = None

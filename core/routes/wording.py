@@ -28,6 +28,19 @@ def describe(pattern: Sequence[str], network: Network | None, *, with_extent: bo
     )
 
 
+def label(symbol: str, network: Network | None) -> str:
+    """One link by its street, heading and cross streets; a page as it is."""
+    return describe([symbol], network, with_extent=True)
+
+
+def junction_label(junction: int, network: Network) -> str:
+    """A junction by the streets that meet there. Its id tells namesakes apart."""
+    name, streets = network.junctions[junction], sorted(network.streets_at[junction])
+    if streets:
+        return f"{' / '.join(streets[:2])} ({name})"
+    return f"Zone {name}" if network.zones is not None and network.zones[junction] else name
+
+
 def stretches(links: Sequence[int], network: Network) -> list[list[int]]:
     """The links, split wherever one does not start where the last one ended."""
     runs: list[list[int]] = []
@@ -49,7 +62,11 @@ def with_heading(links: Sequence[int], network: Network) -> str:
     if network.xy is None or name == network.links[links[0]]:
         return name
     east, north = network.xy[network.head[links[-1]]] - network.xy[network.tail[links[0]]]
-    return f"{name} ({_HEADINGS[round(math.atan2(north, east) / (math.pi / 2)) % 4]})"
+    return f"{name} ({heading(east, north)})"
+
+
+def heading(east: float, north: float) -> str:
+    return _HEADINGS[round(math.atan2(north, east) / (math.pi / 2)) % 4]
 
 
 def extent(pattern: Sequence[str], network: Network) -> str:

@@ -1,0 +1,1 @@
+"""What a planner asks of an automaton, beside its frequent routes."""

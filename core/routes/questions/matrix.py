@@ -1,0 +1,130 @@
+"""The entry-to-exit matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from veilflow.core.arrays import Floats, Ints, sum_by
+from veilflow.core.results import amount
+from veilflow.core.routes import parameters
+from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.network import Network
+from veilflow.core.routes.questions.answer import NEGLIGIBLE, Answer
+from veilflow.core.routes.questions.gateways import OTHER, Gateways, busiest_first
+
+_SOLVES_AT_ONCE = 16
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class TripMatrix(Answer):
+    """`trips[i, j]` vehicles enter at gate `entries[i]` and leave at gate `exits[j]`.
+
+    Gates are ordered by falling traffic, and a last one may be OTHER, the sum of the rest. The
+    result's rows are the cells with any trips, highest first.
+    """
+
+    ROWS = "flows"
+    gateways: Gateways
+    entries: Ints
+    exits: Ints
+    trips: Floats
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    @cached_property
+    def entry_labels(self) -> list[str]:
+        return [self.gateways.label(gate) for gate in self.entries.tolist()]
+
+    @cached_property
+    def exit_labels(self) -> list[str]:
+        return [self.gateways.label(gate) for gate in self.exits.tolist()]
+
+    @property
+    def summary(self) -> str:
+        def gates(kept: Ints, one: str, many: str) -> str:
+            named = int((kept != OTHER).sum())
+            return f"{named:,} {one if named == 1 else many}{' and others' * (OTHER in kept)}"
+
+        return (
+            f"{amount(self.automaton.trips)} trips from {gates(self.entries, 'entry', 'entries')} "
+            f"to {gates(self.exits, 'exit', 'exits')}."
+        )
+
+    def columns(self, rows: Ints) -> dict[str, list[Any]]:
+        row, column = np.divmod(self._cells[rows], len(self.exits))
+        names: dict[str, list[Any]] = {}
+        for side, gates, labels, picked in (
+            ("entry", self.entries, self.entry_labels, row),
+            ("exit", self.exits, self.exit_labels, column),
+        ):
+            ids = [self.gateways.name(gate) for gate in gates.tolist()]
+            names[side] = np.array(ids, dtype=object)[picked].tolist()
+            names[f"{side}_label"] = np.array(labels, dtype=object)[picked].tolist()
+        trips = self.trips[row, column]
+        of_entry = trips / self.trips.sum(axis=1)[row]
+        return {**names, **self._amounts(trips), "share_of_entry": of_entry.tolist()}
+
+    @cached_property
+    def _cells(self) -> Ints:
+        return busiest_first(self.trips.ravel() / self.automaton.trips)
+
+
+def trip_matrix(
+    automaton: Automaton, *, network: Network | None = None, gates: object = None
+) -> TripMatrix:
+    """The trips from each entry to each exit: the busiest `gates` of each, or all."""
+    asked = None if gates is None else parameters.GATES.check(gates)
+    most, gateways = asked or parameters.GATES.high, Gateways.of(automaton, network)
+    first_moves = automaton.start[automaton.source] * automaton.probability
+    no_step = sum_by(gateways.idle, automaton.start * automaton.stop, len(gateways.ids))
+    entries, row = _busiest(gateways.entering(first_moves) + no_step, most)
+    exits, column = _busiest(gateways.leaving(automaton.uses) + no_step, most)
+
+    move_row, move_column = row[gateways.entry], column[gateways.exit]
+    ends, first = automaton.stop[automaton.target], np.flatnonzero(first_moves)
+    # Trips of no step, of one step, and then the longer ones.
+    shares = np.zeros((len(entries), len(exits)))
+    np.add.at(shares, (row, column), no_step)
+    np.add.at(shares, (move_row[first], move_column[first]), (first_moves * ends)[first])
+    states = len(automaton.states)
+    arrivals = csr_array(
+        (first_moves[first], (move_row[first], automaton.target[first])), (len(entries), states)
+    )
+    last = np.flatnonzero(ends)
+    last_moves = csr_array(
+        ((automaton.probability * ends)[last], (move_column[last], automaton.source[last])),
+        (len(exits), states),
+    )
+    totals = arrivals.sum(axis=1)
+    moving = np.flatnonzero(totals)
+    for low in range(0, len(moving), _SOLVES_AT_ONCE):
+        rows = moving[low : low + _SOLVES_AT_ONCE]
+        visits = automaton.solver.visits_from(arrivals[rows].toarray().T / totals[rows])
+        shares[rows] += (last_moves @ visits * totals[rows]).T
+
+    cut = asked is None and (OTHER in entries or OTHER in exits)
+    notice = f"The limit is {most:,} entries and as many exits; the rest are added up as (other)."
+    return TripMatrix(
+        automaton=automaton,
+        network=network,
+        gateways=gateways,
+        entries=entries,
+        exits=exits,
+        trips=np.where(shares > NEGLIGIBLE, shares * automaton.trips, 0),
+        settings={"gates": asked},
+        complete=not cut,
+        notices=(*automaton.notices, *[notice] * cut),
+    )
+
+
+def _busiest(shares: Floats, most: int) -> tuple[Ints, Ints]:
+    """The gates to show, and where each gate's trips go among them."""
+    used = busiest_first(shares)
+    shown = used if len(used) <= most else np.append(used[:most], OTHER)
+    position = np.full(len(shares), len(shown) - 1)
+    position[used[:most]] = np.arange(len(used[:most]))
+    return shown, position
