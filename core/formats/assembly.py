@@ -37,12 +37,18 @@ def assemble(name: str, named: Sequence[Named], options: ReadOptions) -> Dataset
     sequences = [part.sequences for part in parts if part.sequences is not None]
     if sequences and not any(len(some.symbols) for some in sequences):
         raise InputError("there is no trip, path or basket in it.", file=name)
+    saved = next((part for part in parts if part.periods or part.about or part.simulated), Parts())
+    is_recounted = bool(periods or sequences or any(part.counters for part in parts))
+    if is_recounted and saved.periods:
+        notices.append("The other files' traffic is used in place of the network file's counts.")
     if sequences and periods:
         notices.append("There are both whole trips and street counts. The trips are what is mined.")
     return Dataset(
         name=name,
         network=network,
-        periods=periods,
+        periods=periods if is_recounted else saved.periods,
+        about=saved.about,
+        simulated=saved.simulated and not is_recounted,
         notices=tuple(notices),
         sequences=_joined(sequences) if sequences else None,
         counters=next((part.counters for part in parts if part.counters), None),

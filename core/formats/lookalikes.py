@@ -15,15 +15,14 @@ _CLUTTER_NAME = re.compile(
 )
 _SUMO_SETTINGS = {"additional", "configuration", "sumoConfiguration", "viewsettings", "types"}
 _BINARY = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a spreadsheet or other office document (save it as CSV)",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an office document other than xlsx (save it as xlsx or CSV)",
     rb"PAR1": "a Parquet file",
     rb"%PDF-": "a PDF document",
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|.{257}ustar": "an archive other than zip, gz, bz2 or xz",
     rb".{4}\n\tOSMHeader": "an OpenStreetMap extract",
 }
 _XML_ROOTS = {
-    "meandata": "SUMO edge counts",
-    "data": "SUMO edge or turn counts",
+    "meandata": "SUMO output without counts of vehicles",
     "osm": "an OpenStreetMap extract",
     "log": "an XES event log",
     "html": "a web page",
@@ -34,7 +33,6 @@ _TEXT = {
     r'\s*\{\s*".*\}\s*\n\s*\{\s*"': "JSON lines",
     r"""\s*(\{\s*["'}]|\[\s*[\[{"'\]]|\[\s*\d+\s*,)""": "JSON",
     r"\s*<[?!]": "XML",
-    r"\s*\[Network\]": "a Synchro UTDF file",
     r"(#.*\n)*#Fields:": "a W3C log, as IIS and CloudFront write",
     r"(?is)(\s*%[^\n]*\n)*+\s*@relation": "an ARFF table",
     r"version https://git-lfs": "a Git LFS pointer in place of the data",
@@ -48,7 +46,7 @@ _LINES = {
     r"^[\d ]+:[\d.]+:[\d. ]+$|#SUP:": "an SPMF file with utilities or supports",
 }
 _HEADINGS = {
-    "a GMNS table": "(node|link|mvmt)id|datasetname",
+    "a road table that holds no links, nodes or counts": "(node|link|mvmt|[od]?zone)id",
     "an event table": "(case)?conceptname|activity|timetimestamp|timestamp",
     "a table of journeys with weights or ids": "occurrences|pagesequence",
     "a table with a header": "(case|session|user|visitor|customer|order|invoice|transaction|basket"

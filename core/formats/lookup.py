@@ -1,9 +1,11 @@
 """Find a network's links by what files call them, and account for what is not found."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+
+import numpy as np
 
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import quoted
@@ -45,6 +47,10 @@ class Lookup:
         for link, following in self.network.allowed_turns.tolist():
             onward[link].append(following)
         return onward
+
+    def turns_into(self, links: Collection[int]) -> list[tuple[int, int]]:
+        turns = self.network.allowed_turns
+        return [(a, b) for a, b in turns[np.isin(turns[:, 1], list(links))].tolist()]
 
     def meet(self, link: int, following: int) -> bool:
         return self.ends[link][1] == self.ends[following][0]

@@ -22,8 +22,20 @@ _PLAIN = {
 }
 
 
-def read_numbers(table: Table, role: str, *, decimal: str) -> list[float]:
-    """A column's numbers, NaN where blank. The whole column settles what `1,234` means."""
+def read_counts(table: Table, role: str, *, decimal: str) -> list[float]:
+    """As `read_numbers`, for a column in which nothing may be negative."""
+    counts = read_numbers(table, role, decimal=decimal)
+    for line, count in zip(table.lines, counts, strict=True):
+        if count < 0:
+            raise table.source.error(f"the {role} {count:g} is negative.", line)
+    return counts
+
+
+def read_numbers(table: Table, role: str, *, decimal: str, grouped: bool = True) -> list[float]:
+    """A column's numbers, NaN where blank. The whole column settles what `1,234` means.
+
+    If it does not, and such numbers are never `grouped` in thousands, the mark is a decimal one.
+    """
     cells = table.columns[role]
     marks = list(_MARKS) if decimal == "auto" else [decimal]
     marked = [cell for cell in dict.fromkeys(cells) if cell and not _is_whole(cell)]
@@ -40,6 +52,8 @@ def read_numbers(table: Table, role: str, *, decimal: str) -> list[float]:
             raise refuse(cell, f"does not fit the column's decimal {marks[0]}.")
         marks = [mark for mark in marks if mark in fitting]
 
+    if marked and not grouped and len(marks) > 1:
+        marks = ["comma" if any("," in cell for cell in marked) else "point"]
     values = {cell: _value(cell, marks[0]) for cell in marked}
     for cell, value in values.items():
         other = _value(cell, marks[-1])

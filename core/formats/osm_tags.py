@@ -34,7 +34,7 @@ CAR_MODES = ("motorcar", "motor_vehicle", "vehicle")
 _OPEN = {"yes", "permissive", "designated", "destination", "customers", "discouraged", "unknown"}
 _SOLID_BARRIERS = {"block", "bollard", "bus_trap", "cycle_barrier", "jersey_barrier", "planter"}
 _SPEED = re.compile(r"(\d+(?:\.\d+)?)\s*(mph)?", re.IGNORECASE)
-_KM_PER_MILE = 1.609344
+KM_PER_MILE = 1.609344
 
 
 def driving_speeds(tags: Tags) -> tuple[float, float]:
@@ -81,7 +81,7 @@ def parse_speed(text: str) -> float | None:
     match = _SPEED.search(text)
     if match is None:
         return None
-    return float(match[1]) * (_KM_PER_MILE if match[2] else 1)
+    return float(match[1]) * (KM_PER_MILE if match[2] else 1)
 
 
 def _admits_cars(tags: Tags, keys: list[str], *, default: bool) -> bool:

@@ -22,6 +22,7 @@ MAX_ZIP_DEPTH = 2
 MAX_XML_DEPTH = 100
 MAX_REPEATED_EDGES = 10_000
 MAX_REJECTS = 10_000
+MAX_GAP_LINKS = 10
 MAX_PERIOD_CELLS = 2 * 10**7
 MAX_SHEET_CELLS = 2 * 10**7
 
@@ -34,10 +35,15 @@ FORMAT = Choice(
         "counters": "counter files (from, to, count)",
         "sumo-network": "SUMO networks",
         "sumo-routes": "SUMO route files",
+        "sumo-counts": "SUMO edge and turn counts",
         "tntp": "TNTP files",
+        "gmns": "GMNS tables",
+        "utdf": "Synchro UTDF files",
+        "nodes": "tables of nodes (id, x, y)",
         "log": "common and combined access logs",
         "baskets": "one path or basket a line",
         "spmf": "SPMF sequences",
+        "network": "Veilflow networks",
         "release": "Veilflow releases",
     },
 )

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from veilflow.core.formats.sources import Source
     from veilflow.core.routes.counters import Counters
     from veilflow.core.routes.network import Network
+    from veilflow.core.routes.street_counts import StreetCounts
     from veilflow.core.routes.streets import Drawn
     from veilflow.core.rules.release import Release
     from veilflow.core.sequences import Sequences
@@ -48,6 +49,7 @@ class Parts:
     `places` says where each symbol first stands, for the error if the network lacks it. `join` is
     called once the network is known, and returns `counts` on it, or counters, or a network made
     from the counts. A network from a `map_file` may instead lend its shapes to another network.
+    A network file brings its own `periods`, `about` and `simulated`.
     """
 
     network: Network | None = None
@@ -56,11 +58,14 @@ class Parts:
     nodes: Nodes | None = None
     join: Callable[[Ground], Parts] | None = None
     counts: Sequence[Count] = ()
+    periods: tuple[StreetCounts, ...] = ()
     counters: Counters | None = None
     sequences: Sequences | None = None
     release: Release | None = None
     logs: tuple[Iterable[LogBlock], ...] = ()
     places: Mapping[str, Place] = field(default_factory=dict)
+    about: str = ""
+    simulated: bool = False
 
 
 # A format's parts, with a name for the files that they came from.

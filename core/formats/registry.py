@@ -11,11 +11,16 @@ from veilflow.core.formats import (
     access_log,
     baskets,
     counter_file,
+    gmns,
+    network_file,
+    node_table,
     release_file,
     spmf,
+    sumo_counts,
     sumo_network,
     sumo_routes,
     tntp,
+    utdf,
 )
 from veilflow.core.formats.lookalikes import foreign_format, foreign_table
 from veilflow.core.formats.parameters import ReadOptions
@@ -47,11 +52,16 @@ FALLBACK = "baskets"
 # The first that recognises a file reads it.
 FORMATS = {
     "release": Format(lambda source: release_file.is_release(source.head), _read_release),
+    "network": Format(network_file.recognise, network_file.read),
     "sumo-network": Format(sumo_network.recognise, sumo_network.read),
     "sumo-routes": Format(sumo_routes.recognise, sumo_routes.read),
+    "sumo-counts": Format(sumo_counts.recognise, sumo_counts.read),
+    "utdf": Format(utdf.recognise, utdf.read),
     "tntp": Format(tntp.recognise, tntp.read),
     "log": Format(access_log.recognise, access_log.read),
+    "gmns": Format(_plain_text(gmns.recognise), gmns.read),
     "counters": Format(_plain_text(counter_file.recognise), counter_file.read),
+    "nodes": Format(_plain_text(node_table.recognise), node_table.read),
     "spmf": Format(_plain_text(spmf.recognise), spmf.read),
     FALLBACK: Format(_plain_text(lambda source: foreign_table(source) is None), baskets.read),
 }

@@ -23,6 +23,7 @@ from veilflow.core.formats.parameters import (
     MAX_LOG_LINE_BYTES,
     MAX_ZIP_DEPTH,
 )
+from veilflow.core.formats.workbooks import WORKBOOK_MEMBER, sheets
 
 HEAD_BYTES = 1 << 16
 BLOCK_BYTES = 1 << 22
@@ -42,7 +43,7 @@ _DAMAGE = (
     lzma.LZMAError,
     zipfile.BadZipFile,
 )
-# Spreadsheets and other office documents are zips too.
+# Office documents are zips too.
 _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
 # The first that fits is taken: on short files the detector's own ranking misspells names.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -169,12 +170,20 @@ def sources_at(path: Path) -> Iterator[Source]:
 
 
 def unzipped(source: Source, stack: ExitStack, depth: int = 0) -> Iterator[Source]:
-    """The files in a zip, or else the source itself. `stack` keeps the zip open."""
+    """The files in a zip, the sheets of a workbook, or else the source itself. `stack` keeps the zip open."""
     if not source.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         yield source
         return
     with _reported(source.name):
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.opener())))
+    if WORKBOOK_MEMBER in archive.namelist():
+        with _reported(source.name):
+            tables = list(sheets(archive, source.content(), source.name))
+        for title, text in tables or [("", b"")]:
+            is_one = len(tables) < 2
+            name = source.name if is_one else f"{source.name} [{title}]"
+            yield Source(name, partial(io.BytesIO, text), found=source.found or not is_one)
+        return
     if _OFFICE_MEMBERS.intersection(archive.namelist()):
         yield source
         return

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 from veilflow.core.formats.sources import Source
 
@@ -18,6 +19,10 @@ Roles = Mapping[str, Collection[str]]
 
 # Spreadsheets name their separator in a line such as `sep=;`, and pasted tables keep their fences.
 _COMMENT = re.compile(r"^(#[ \t].*|sep=.|```\w*)$", re.MULTILINE)
+# The apostrophe that an export puts before text that a spreadsheet would run as a formula.
+_GUARD = re.compile(r"^'(?=[=+@-])")
+_HEADERS: WeakKeyDictionary[Source, dict[str, list[tuple[int, list[str], list[str]]]]]
+_HEADERS = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,14 @@ class Table:
     delimiter: str
     lines: list[int]
     columns: Mapping[str, list[str]]
+
+    def cells(self, role: str) -> list[str]:
+        """A column, or blanks if the table lacks it."""
+        return self.columns.get(role) or [""] * len(self.lines)
+
+    def take(self, rows: list[int]) -> "Table":
+        columns = {role: [cells[row] for row in rows] for role, cells in self.columns.items()}
+        return replace(self, lines=[self.lines[row] for row in rows], columns=columns)
 
 
 def without_comments(text: str) -> str:
@@ -63,16 +76,16 @@ def rows_of(source: Source, text: str, delimiter: str) -> Iterator[Row]:
         raise source.error(too_long if "limit" in str(error) else unclosed, line) from None
 
 
-def sample_rows(source: Source, delimiter: str) -> list[Row]:
+def sample_rows(source: Source, delimiter: str, most: int = 200) -> list[Row]:
     """The first rows, read forgivingly, since the delimiter is still a guess."""
     lines = without_comments(source.sample).split("\n")
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    rows = [
+    rows = (
         (number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
         for number, line in islice(numbered, 200)
-    ]
-    trimmed = [(number, [cell.strip() for cell in cells]) for number, cells in rows]
-    return [(number, cells) for number, cells in trimmed if any(cells)]
+    )
+    trimmed = ((number, [cell.strip() for cell in cells]) for number, cells in rows)
+    return list(islice(((number, cells) for number, cells in trimmed if any(cells)), most))
 
 
 def heading_key(heading: str) -> str:
@@ -82,21 +95,34 @@ def heading_key(heading: str) -> str:
 
 def find_header(source: Source, roles: Roles, needed: Collection[str]) -> Header | None:
     """The first row, below any narrower title rows, that has a heading for each needed role."""
-    for delimiter in DELIMITERS.values():
+    for delimiter, rows in _possible_headers(source).items():
         widest = 0
-        for line, cells in sample_rows(source, delimiter)[: TITLE_ROWS + 1]:
-            keys = [heading_key(cell) for cell in cells]
+        for line, cells, keys in rows:
+            width = sum(map(bool, cells))
+            is_widest, widest = width >= widest, max(widest, width)
+            if not is_widest or any(set(keys).isdisjoint(roles[role]) for role in needed):
+                continue
             positions = {
                 role: [at for at, key in enumerate(keys) if key in headings]
                 for role, headings in roles.items()
             }
-            width = sum(map(bool, cells))
             # Any sentence with "from" and "to" would pass for a header separated by spaces.
-            is_sentence = delimiter == " " and width > len(roles)
-            if all(positions[role] for role in needed) and width >= widest and not is_sentence:
+            if delimiter != " " or width <= max(4, sum(map(len, positions.values()))):
                 return Header(line, delimiter, cells, {r: at for r, at in positions.items() if at})
-            widest = max(widest, width)
     return None
+
+
+def _possible_headers(source: Source) -> dict[str, list[tuple[int, list[str], list[str]]]]:
+    """The first rows with their heading keys, by delimiter. Many formats ask, so they are kept."""
+    if source not in _HEADERS:
+        _HEADERS[source] = {
+            delimiter: [
+                (line, cells, [heading_key(cell) for cell in cells])
+                for line, cells in sample_rows(source, delimiter, TITLE_ROWS + 1)
+            ]
+            for delimiter in DELIMITERS.values()
+        }
+    return _HEADERS[source]
 
 
 def read_table(source: Source, header: Header) -> Table:
@@ -109,7 +135,33 @@ def read_table(source: Source, header: Header) -> Table:
     unused = [h for at, h in enumerate(header.headings) if h and at not in position.values()]
     if unused:
         source.note(f"these columns were not used: {', '.join(unused)}.")
+    return _read_columns(source, header, position)
 
+
+def read_standard_table(source: Source, header: Header, roles: Roles) -> Table:
+    """A table whose other columns are its standard's own, and whose NaN or NULL is a blank.
+
+    Of several columns for a role, the one whose heading comes first in `roles` is taken.
+    """
+    keys = [heading_key(heading) for heading in header.headings]
+    position = {
+        role: next(keys.index(key) for key in roles[role] if key in keys)
+        for role in header.positions
+    }
+    for role, at in position.items():
+        if len(header.positions[role]) > 1:
+            source.note(f"the {role} was taken from the column {quoted(header.headings[at])}.")
+    table = _read_columns(source, header, position)
+    if not table.lines:
+        raise source.error("there are no rows under the header.", header.line)
+    columns = {
+        role: ["" if cell in ("NaN", "nan", "NULL") else cell for cell in cells]
+        for role, cells in table.columns.items()
+    }
+    return replace(table, columns=columns)
+
+
+def _read_columns(source: Source, header: Header, position: Mapping[str, int]) -> Table:
     *titles, body = source.text().split("\n", header.line - 1)
     rows = rows_of(source, "\n" * len(titles) + body, header.delimiter)
     _, headings = next(rows, (0, header.headings))
@@ -127,6 +179,8 @@ def read_table(source: Source, header: Header) -> Table:
             lines.append(line)
             cells_by_row.append(cells)
     columns = {role: [cells[at] for cells in cells_by_row] for role, at in position.items()}
+    if "'" in body:
+        columns = {role: [_GUARD.sub("", c) for c in cells] for role, cells in columns.items()}
     return Table(source, header.delimiter, lines, columns)
 
 

@@ -72,7 +72,7 @@ def build_network(
     for line, piece in pieces:
         link = line.id if piece_count[line.id] == 1 else f"{line.id}#{numbered[line.id]}"
         numbered[line.id] += 1
-        metres = _length(xy[piece])
+        metres = length(xy[piece])
         for suffix, path, speed in (
             ("", piece, line.forward),
             (REVERSE_SUFFIX, piece[::-1], line.backward),
@@ -85,7 +85,7 @@ def build_network(
             if line.seconds is None:
                 seconds.append(3.6 * metres / speed)
             else:
-                whole = _length(xy[list(line.points)])
+                whole = length(xy[list(line.points)])
                 seconds.append(line.seconds * (metres / whole if whole else 1))
     ends = np.array([(path[0], path[-1]) for path in paths])
     points, tail, head = _renumber(ends[:, 0], ends[:, 1])
@@ -135,7 +135,7 @@ def _cut(points: Sequence[int], uses: Counter[int]) -> Iterable[list[int]]:
         yield list(points[start : end + 1])
 
 
-def _length(points: Floats) -> float:
+def length(points: Floats) -> float:
     return float(np.hypot(*(points[1:] - points[:-1]).T).sum())
 
 

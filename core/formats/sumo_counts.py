@@ -1,0 +1,188 @@
+"""SUMO's edgeData, laneData and edgeRelation files, and jtrrouter's turn files."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from veilflow.core.formats.gathering import Count, Kind
+from veilflow.core.formats.link_lists import network_of_turns
+from veilflow.core.formats.lookup import Lookup, Misses
+from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.parts import Ground, Parts
+from veilflow.core.formats.periods import Period, between
+from veilflow.core.formats.relations import Relation, turn_counts
+from veilflow.core.formats.sources import Source
+from veilflow.core.formats.xml_elements import Element, elements, root_tag
+
+_ROOTS = {"meandata", "data", "edgeRelations", "turns"}
+_AMOUNTS = ("count", "entered", "left", "departed", "arrived")
+_SHARES = ("ratio", "probability")
+_COUNTED = re.compile(
+    rf"<(edge|lane|edgeRelation|toEdge)\s[^>]*\b({'|'.join(_AMOUNTS + _SHARES)})\s*="
+)
+
+
+@dataclass
+class _Edge:
+    """An edge's amounts in one interval, and whether they are sums over its lanes."""
+
+    id: str
+    line: int
+    period: Period
+    amounts: dict[str, float]
+    by_lane: bool = False
+
+
+@dataclass
+class _File:
+    source: Source
+    edges: list[_Edge] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+
+
+def recognise(source: Source) -> bool:
+    root = root_tag(source)
+    # A simulation's first intervals may be empty.
+    is_blank = root == "meandata" and "<edge" not in source.sample
+    return is_blank or (root in _ROOTS and _COUNTED.search(source.sample) is not None)
+
+
+def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
+    files = [_parse(source) for source in sources]
+    if not any(file.edges or file.relations for file in files):
+        raise sources[0].error("no edge or edgeRelation in it has a count.")
+    return Parts(join=partial(_join, files))
+
+
+def _parse(source: Source) -> _File:
+    file, period, start = _File(source), Period(), ""
+    edges: list[_Edge] = []
+    for element in elements(source):
+        tag = element.tag
+        if tag == "interval":
+            period = _interval(element)
+        elif tag == "edge":
+            edges.append(_Edge(element.required("id"), element.line, period, _amounts(element)))
+        elif tag == "lane" and edges and (edges[-1].by_lane or not edges[-1].amounts):
+            edges[-1].by_lane = True
+            for name, amount in _amounts(element).items():
+                edges[-1].amounts[name] = edges[-1].amounts.get(name, 0) + amount
+        elif tag == "fromEdge":
+            start = element.required("id")
+        elif tag == "toEdge":
+            file.relations += _relations(element, period, (start, element.required("id")))
+        elif tag == "edgeRelation":
+            via = element.attributes.get("via", "").split()
+            path = (element.required("from"), *via, element.required("to"))
+            file.relations += _relations(element, period, path)
+    # Edges within junctions start with a colon.
+    file.edges = [edge for edge in edges if edge.amounts and not edge.id.startswith(":")]
+    return file
+
+
+def _amounts(element: Element) -> dict[str, float]:
+    return {name: element.amount(name) for name in _AMOUNTS if name in element.attributes}
+
+
+def _relations(element: Element, period: Period, path: tuple[str, ...]) -> Iterator[Relation]:
+    """A count says more than a share, so a relation with both gives its count."""
+    for name in ("count", "entered", *_SHARES):
+        if name in element.attributes:
+            kind: Kind = "turn_share" if name in _SHARES else "turn_volume"
+            yield Relation(element.line, period, kind, path, element.amount(name))
+            return
+
+
+def _interval(element: Element) -> Period:
+    if not {"begin", "end"} <= element.attributes.keys():
+        return Period()
+    begin, end = _time(element, "begin"), _time(element, "end")
+    if end < begin:
+        raise element.invalid("end", "later than its begin")
+    return between(begin, end)
+
+
+def _time(element: Element, name: str) -> float:
+    """Seconds, or SUMO's `hours:minutes:seconds` with any days in front."""
+    parts = element.required(name).split(":")
+    if len(parts) not in (1, 3, 4):
+        raise element.invalid(name, "seconds or hours:minutes:seconds")
+    units = zip(reversed(parts), (1, 60, 3600, 86_400), strict=False)
+    return sum(element.as_amount(name, part) * unit for part, unit in units)
+
+
+def _join(files: Sequence[_File], ground: Ground) -> Parts:
+    lookup, built = ground.lookup, None
+    if not lookup:
+        if ground.has_trips:
+            for file in files:
+                file.source.note("not used, as counts need the network (.net.xml).")
+            return Parts()
+        turning = [file for file in files if file.relations]
+        if not turning:
+            raise files[0].source.error(
+                "edge counts do not say how the edges join. Open them with their .net.xml."
+            )
+        built = network_of_turns(
+            turn for file in turning for relation in file.relations for turn in relation.steps
+        )
+        lookup = Lookup(built)
+        turning[0].source.note(
+            "without the .net.xml there is no map, and edges join only where a relation says so."
+        )
+    # edgeData and laneData of one run count the same vehicles.
+    whole = {(edge.id, edge.period) for file in files for edge in file.edges if not edge.by_lane}
+    counts: list[Count] = []
+    for file in files:
+        misses = Misses(file.source)
+        known = []
+        for edge in file.edges:
+            if edge.id in lookup.network.link_index:
+                known.append(edge)
+            else:
+                misses.add(edge.id, edge.line)
+        turns = turn_counts(file.relations, lookup, misses)
+        misses.report(any_placed=bool(known or turns or built))
+        counts += turns
+        for edge in known:
+            if not (edge.by_lane and (edge.id, edge.period) in whole):
+                counts += _edge_counts(edge, lookup.network.link_index[edge.id])
+    return Parts(network=built, counts=_as_fractions(counts, files))
+
+
+def _edge_counts(edge: _Edge, link: int) -> Iterator[Count]:
+    if not math.isnan(volume := _volume(edge.amounts)):
+        yield Count(edge.period, "volume", link, volume)
+    for kind in ("departed", "arrived"):
+        if kind in edge.amounts:
+            yield Count(edge.period, kind, link, edge.amounts[kind])
+
+
+def _volume(amounts: Mapping[str, float]) -> float:
+    """`entered` lacks the vehicles that start on the edge, and `left` those that end on it."""
+    if "entered" in amounts:
+        return amounts["entered"] + amounts.get("departed", 0)
+    if "count" in amounts:
+        return amounts["count"]
+    return amounts.get("left", math.nan) + amounts.get("arrived", 0)
+
+
+def _as_fractions(counts: list[Count], files: Sequence[_File]) -> list[Count]:
+    """Shares of one edge that add up to more than 1 are weights, as they are to jtrrouter."""
+    totals: dict[tuple[Period, int], float] = defaultdict(float)
+    shares = [
+        (row, (count.period, count.at[0]))
+        for row, count in enumerate(counts)
+        if count.kind == "turn_share" and isinstance(count.at, tuple)
+    ]
+    for row, origin in shares:
+        totals[origin] += counts[row].value
+    for row, origin in shares:
+        counts[row] = counts[row]._replace(value=counts[row].value / max(totals[origin], 1))
+    if max(totals.values(), default=0) > 1.02:
+        source = next(f.source for f in files if any(r.kind == "turn_share" for r in f.relations))
+        source.note("where an edge's turn ratios add up to more than 1, they were scaled to 1.")
+    return counts

@@ -1,0 +1,80 @@
+"""Write trips as SUMO routes, as a counter file, or as one path a line."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Sequence
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from veilflow.core.errors import InputError, ParameterError
+from veilflow.core.formats.counter_file import counter_table
+from veilflow.core.routes.counting import count_trips
+from veilflow.core.sequences import Sequences
+
+_HOUR = 3600
+
+
+def writer_for(path: Path) -> Callable[[Sequences], bytes]:
+    """The writer that the file's extension names. It takes trips that have no weights."""
+    writers = {".xml": _sumo_routes, ".csv": _turn_counts, ".txt": _paths}
+    if path.suffix.lower() not in writers:
+        raise ParameterError(
+            f"{path.name}: the file's name must end in .xml for SUMO routes, .csv for counters, "
+            "or .txt for one path a line."
+        )
+    return writers[path.suffix.lower()]
+
+
+def _sumo_routes(trips: Sequences) -> bytes:
+    """The vehicles leave evenly over an hour."""
+    if unfit := [name for name in trips.names if re.search(r"^:|[\s\x00-\x1f]", name)]:
+        raise InputError(f"SUMO does not allow the id “{unfit[0]}”. Write .txt or .csv.")
+    number = np.arange(len(trips))
+    ids, seconds = (
+        pa.array(values).cast(pa.large_string())
+        for values in (number, number * _HOUR // len(trips))
+    )
+    edges = _spelled(trips, [escape(name) for name in trips.names], " ")
+    vehicles = _lines(
+        '<vehicle id="', ids, '" depart="', seconds, '"><route edges="', edges, '"/></vehicle>\n'
+    )
+    opening = b'<?xml version="1.0" encoding="UTF-8"?>\n<routes>\n'
+    return b"".join([opening, vehicles, b"</routes>\n"])
+
+
+def _turn_counts(trips: Sequences) -> bytes:
+    table, text = counter_table(count_trips(trips, "turn")), io.StringIO()
+    csv.writer(text).writerows([table, *zip(*table.values(), strict=True)])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _paths(trips: Sequences) -> bytes:
+    names = [
+        name if re.fullmatch(r"[\w/-][\w/#:.-]*", name) else '"' + name.replace('"', '""') + '"'
+        for name in trips.names
+    ]
+    return bytes(_lines(_spelled(trips, names, "\t"), "\n"))
+
+
+def _spelled(trips: Sequences, names: Sequence[str], separator: str) -> Any:
+    """Each trip as text. A trip with no step cannot be written as a route."""
+    if not trips.lengths.all():
+        raise InputError("Some trips end where they start, with no step. Write .csv to keep them.")
+    words = pa.array(names, pa.large_string()).take(trips.symbols)
+    return pc.binary_join(pa.LargeListArray.from_arrays(trips.offsets, words), _text(separator))
+
+
+def _lines(*columns: Any) -> memoryview:
+    parts = (_text(column) if isinstance(column, str) else column for column in columns)
+    _, offsets, text = pc.binary_join_element_wise(*parts, _text("")).buffers()
+    return memoryview(text)[: np.frombuffer(offsets, np.int64)[-1]]
+
+
+def _text(text: str) -> Any:
+    return pa.scalar(text, pa.large_string())
