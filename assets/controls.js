@@ -27,21 +27,28 @@ window.veilflow.controls = (() => {
     return shares;
   }
 
-  document.addEventListener("input", ({ target: input }) => {
+  // An input with data-on="change" counts only once it is left or entered, not while half typed.
+  function entered({ type, target: input }) {
     const page = input.name && veilflow.Page.of(input);
     if (!page) return;
+    if (type === "input" && input.dataset.on) typing = input;
+    if (type !== (input.dataset.on ?? "input")) return;
     const value = read(input);
     const rescales = input.dataset.group && value !== null && value >= 0 && value <= 1;
     // What is being typed is left as it is, so that "0.0" can still become "0.05".
     typing = input.matches("select, [type='range']") ? null : input;
     page.set({ ...(rescales ? rescaled(page, input, value) : {}), [input.name]: value });
-  });
+  }
+  document.addEventListener("input", entered);
+  document.addEventListener("change", entered);
   document.addEventListener("focusout", () => (typing = null));
 
   document.addEventListener("click", ({ target }) => {
-    const button = target.closest("[data-set], [data-download]");
+    if (target !== typing) typing = null;
+    const button = target.closest("[data-set], [data-act], [data-download]");
     for (const menu of document.querySelectorAll(".menu[open]")) if (button || !menu.contains(target)) menu.open = false;
     if (button?.dataset.set) veilflow.Page.of(button).set(JSON.parse(button.dataset.set));
+    else if (button?.dataset.act) veilflow.Page.of(button).act(JSON.parse(button.dataset.act));
     else if (button) veilflow.Page.of(button).download(button.dataset.download);
   });
   document.addEventListener("keydown", ({ key, target }) => {

@@ -20,10 +20,9 @@ window.dash_clientside.paint = (() => {
   // A chart takes longer than the rest together, so it waits for a pause in the drag.
   function chart(id, figure) {
     clearTimeout(chartTimers.get(id));
+    document.getElementById(id).classList.toggle("drawn", Boolean(figure));
+    if (!figure) return;
     const draw = () => {
-      const place = document.getElementById(id);
-      place.classList.toggle("drawn", Boolean(figure));
-      if (!figure) return;
       if (document.getElementById(`${id}-figure`)) return dash_clientside.set_props(`${id}-figure`, { figure });
       const props = { id: `${id}-figure`, figure, responsive: true, config: { displayModeBar: false } };
       dash_clientside.set_props(id, { children: { namespace: "dash_core_components", type: "Graph", props } });
@@ -39,7 +38,7 @@ window.dash_clientside.paint = (() => {
       if (view.kind) page.element.dataset.kind = view.kind;
       for (const [id, html] of Object.entries(view.html)) fill(id, html);
       for (const [id, figure] of Object.entries(view.charts ?? {})) chart(id, figure);
-      if (view.number === page.number) page.answered(view.set);
+      if (view.number === page.number) page.answered(view);
       page.element.dispatchEvent(new CustomEvent("painted", { bubbles: true, detail: view }));
     },
   };

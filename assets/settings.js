@@ -10,6 +10,7 @@ window.veilflow.Page = class {
     this.changed = true;
     this.fresh = false;
     this.busy = false;
+    this.actions = [];
     veilflow.controls.show(this);
   }
 
@@ -26,24 +27,31 @@ window.veilflow.Page = class {
     this.send();
   }
 
+  // Unlike settings, actions are never skipped: all of them go with the next request.
+  act(action) {
+    this.actions.push(action);
+    this.set({});
+  }
+
   send() {
     if (this.busy || !this.changed || document.body.dataset.page !== this.name) return;
-    const request = { settings: structuredClone(this.settings), fresh: this.fresh, number: ++this.number };
+    const request = { settings: structuredClone(this.settings), fresh: this.fresh, actions: this.actions.splice(0), number: ++this.number };
     this.sent = request.settings;
     this.changed = this.fresh = false;
     this.wait(true);
     dash_clientside.set_props(`${this.name}-request`, { data: request });
-    this.element.dispatchEvent(new CustomEvent("requested", { bubbles: true, detail: this }));
   }
 
   // The server's changes hold, except where the user has moved on since the request.
-  answered(changes) {
+  answered({ set: changes, again }) {
     const same = (name) => JSON.stringify(this.settings[name]) === JSON.stringify(this.sent[name]);
     for (const [name, value] of Object.entries(changes)) if (same(name)) this.settings[name] = value;
     this.wait(false);
     veilflow.controls.show(this);
     this.bookmark();
     this.send();
+    clearTimeout(this.againTimer);
+    if (again) this.againTimer = setTimeout(() => ((this.changed = true), this.send()), again);
   }
 
   wait(busy) {
@@ -51,7 +59,9 @@ window.veilflow.Page = class {
     this.element.classList.toggle("busy", busy);
   }
 
+  // A script may cancel the event and make the file itself.
   download(kind) {
+    if (!this.element.dispatchEvent(new CustomEvent("download", { bubbles: true, cancelable: true, detail: kind }))) return;
     dash_clientside.set_props(`${this.name}-export`, { data: { settings: structuredClone(this.settings), kind, at: Date.now() } });
   }
 

@@ -71,6 +71,11 @@ def button(label: object, changes: Mapping[str, Any], *, kind: str = "", **more:
     return tag(selector, label, type="button", data_set=json.dumps(changes), **more)
 
 
+def action_button(label: object, action: Mapping[str, Any], **more: object) -> Markup:
+    """Sends an action with the page's next request."""
+    return tag("button.button", label, type="button", data_act=json.dumps(action), **more)
+
+
 def menu(label: str, *items: Markup) -> Markup:
     return tag("details.menu", tag("summary.button", label), tag("div", *items))
 
@@ -80,7 +85,7 @@ def folded(title: str, *children: Markup) -> Markup:
 
 
 def when(setting: str, value: str, *children: Markup) -> Markup:
-    """Shown only while the setting has this value."""
+    """Shown only while the setting has this value, or one of these values with spaces between."""
     return tag("div.stack", *children, data_when=setting, data_is=value)
 
 

@@ -16,7 +16,9 @@ from veilflow.core.dataset import Dataset
 from veilflow.core.errors import ParameterError, VeilflowError
 
 # A view's `html` fills elements by id, `set` changes settings, and `charts` holds Plotly figures.
+# With `again`, the browser repeats its request after so many milliseconds.
 View = dict[str, Any]
+DOWNLOADS = {"csv": "CSV", "xlsx": "Excel", "json": "JSON"}
 
 
 class Setting(Protocol):
@@ -29,9 +31,12 @@ class Setting(Protocol):
 
 @dataclass(frozen=True)
 class Request:
+    """`actions` are what the user did since the last request, beyond changing settings."""
+
     data: Dataset
     settings: Mapping[str, Any]
     workspace: Workspace
+    actions: Sequence[Mapping[str, Any]] = ()
 
     def chosen(self, *names: str) -> dict[str, Any]:
         return {name: self.settings[name] for name in names}
@@ -108,7 +113,7 @@ class Page:
             data = workspace.get(settings["data"])
             if sent["fresh"]:
                 settings = fresh = self.starting_values(workspace, settings["data"], {})
-            view = self.render(Request(data, settings, workspace))
+            view = self.render(Request(data, settings, workspace, sent.get("actions", ())))
         except VeilflowError as error:
             view = {"failed": True, "html": {f"{self.name}-notices": failure(error)}}
         return {**view, "html": choices | view["html"], "set": fresh | view.get("set", {})}

@@ -1,131 +1,164 @@
-"""The Routes page: its layout, and its answer to a request."""
+"""The Routes page: the settings, the graph, and whichever tool is open."""
 
+import secrets
 from dataclasses import replace
 from typing import Any
 
-import dash_cytoscape as cyto
-from dash import ClientsideFunction, Dash, Input, Output, dcc, html
+from dash import html
+from markupsafe import Markup
 
 from veilflow.components import controls
-from veilflow.components.markup import holding, slot, tag
-from veilflow.components.pages import Page, Request, View
-from veilflow.components.routes.drawing import scene_of
-from veilflow.components.routes.listing import SORT, routes_view
-from veilflow.components.routes.scene import Scene
+from veilflow.components.markup import about, chart, holding, notices, slot, tag
+from veilflow.components.pages import DOWNLOADS, Page, Request, View
+from veilflow.components.routes.graph import graph_panel, wire_graph
+from veilflow.components.routes.tool import COUNTING, Answer, automaton
+from veilflow.components.routes.tools.catalogue import TOOLS
 from veilflow.components.tables import FIRST_ROW
-from veilflow.components.workspace import Workspace
-from veilflow.core.analysis.routes import mine_routes
-from veilflow.core.errors import VeilflowError
-from veilflow.core.formats.export import EXPORTS
+from veilflow.core.errors import InputError
+from veilflow.core.formats.export import export_bytes
+from veilflow.core.parameters import Choice
+from veilflow.core.results import percent
 from veilflow.core.routes import parameters as settings
-from veilflow.core.routes.patterns import Patterns
+from veilflow.core.routes.counts.parameters import BALANCE
+from veilflow.core.routes.significance import proportion_floor
+
+TOOL = Choice(
+    name="tool", label="Tool", help="", options={name: tool.title for name, tool in TOOLS.items()}
+)
+_SLIDERS = {
+    settings.SUPPORT: 0.001,
+    settings.ALPHA1: 0.000001,
+    settings.ALPHA2: 0.000001,
+    settings.CONFIDENCE: None,
+}
 
 
 def _layout() -> list[Any]:
+    period = tag("select", name="period", id="routes-periods", aria_label="Period")
     side = holding(
         html.Aside,
         "controls stack",
         controls.data_picker("routes"),
         slot("routes", "about"),
-        controls.slider(settings.SUPPORT, lowest=0.001),
-        controls.slider(settings.ALPHA1, lowest=0.000001),
-        controls.slider(settings.ALPHA2, lowest=0.000001),
-        controls.slider(settings.CONFIDENCE),
+        tag("div.period", controls.field("Period", period)),
+        *(controls.slider(setting, lowest=lowest) for setting, lowest in _SLIDERS.items()),
         controls.folded(
             "More",
-            controls.select(settings.DEPENDENCE),
-            controls.select(settings.MODEL),
-            controls.select(settings.COUNTERS),
+            *map(
+                controls.select, (settings.DEPENDENCE, settings.MODEL, settings.COUNTERS, BALANCE)
+            ),
             controls.box(settings.MAX_LENGTH, blank="No limit"),
             controls.box(settings.LIMIT),
         ),
         slot("routes", "method"),
     )
-    download = controls.download_menu(**{kind: kind.upper() for kind in EXPORTS})
-    results = holding(
-        html.Section,
-        "results",
-        tag("div.bar", slot("routes", "summary"), download),
-        controls.switch(settings.SHOW),
-        *(slot("routes", part) for part in ("notices", "sorts", "rows")),
+    tabs = (
+        controls.button(tool.title, {"tool": name}, aria_pressed="false", title=tool.help)
+        for name, tool in TOOLS.items()
     )
-    return [side, _graph(), results]
-
-
-def _graph() -> html.Section:
-    graph = cyto.Cytoscape(
-        id="routes-graph",
-        elements=[],
-        stylesheet=[],
-        layout={"name": "preset", "fit": False},
-        style={"position": "absolute", "inset": 0, "width": "100%", "height": "100%"},
-        autoRefreshLayout=False,
-        autoungrabify=True,
-        autounselectify=True,
-        minZoom=0.05,
-        maxZoom=60,
+    download = controls.download_menu(
+        **DOWNLOADS, geojson="GeoJSON, for QGIS", png="PNG of the map"
     )
-    zooms = {"in": ("+", "Zoom in"), "out": ("−", "Zoom out"), "fit": ("Fit", "Show everything")}
-    buttons = (
-        tag("button.zoom", sign, title=hint, value=way) for way, (sign, hint) in zooms.items()
-    )
-    canvas = [
-        html.Canvas(id="routes-underlay"),
-        graph,
-        html.Canvas(id="routes-overlay"),
-        holding(html.Div, "", tag("div.zooms", *buttons), slot("routes", "tip")),
-    ]
-    legend = holding(
+    above = holding(
         html.Div,
-        "legend",
-        tag("span", tag("i.ramp"), tag("span", id="routes-busiest")),
-        tag("span", tag("i.mark.entry"), "Entry"),
-        tag("span", tag("i.mark.exit"), "Exit"),
-        tag("span", tag("i.mark.picked"), "Picked route"),
-        tag("small", id="routes-caption"),
+        "above",
+        tag("div.bar", slot("routes", "summary"), download),
+        *(controls.when("tool", name, *tool.controls()) for name, tool in TOOLS.items()),
+        slot("routes", "notices"),
     )
-    stores = [dcc.Store("routes-drawn"), dcc.Store("routes-scene")]
-    return html.Section([html.Div(canvas, className="canvas"), legend, *stores], className="graph")
-
-
-def _mine(request: Request) -> Patterns:
-    chosen = request.chosen(*(setting.name for setting in settings.MINING))
-    return mine_routes(request.data, **chosen)
+    results = [above, chart("routes-chart"), holding(html.Div, "below", slot("routes", "rows"))]
+    return [
+        side,
+        holding(html.Nav, "tools", *tabs),
+        graph_panel(),
+        html.Section(results, className="results"),
+    ]
 
 
 def _render(request: Request) -> View:
-    return routes_view(request, _mine(request))
+    request, changes = _acted(request)
+    data = request.data
+    try:
+        answer = TOOLS[request.settings["tool"]].answer(request)
+    except InputError as obstacle:
+        # The data is sound but cannot answer this, so no earlier rows may stay.
+        answer = Answer(summary=tag("h2", "No answer"), notices=[obstacle.cause])
+    periods = {counts.period: counts.period for counts in data.periods if counts.period}
+    parts = {
+        "about": about(data),
+        "periods": controls.options({"": "All periods", **periods}),
+        "method": _method(request),
+        "summary": answer.summary,
+        "notices": notices(answer.notices),
+        "rows": answer.rows,
+    }
+    view = answer.view
+    return {
+        **view,
+        "html": {f"routes-{name}": part for name, part in parts.items()} | view.get("html", {}),
+        "set": changes | view.get("set", {}),
+        "charts": {"routes-chart": None} | view.get("charts", {}),
+        "marks": answer.marks.to_dict(),
+        # The revision tells the browser when other data has been put under the same key.
+        "scene": {
+            **request.chosen("data", "period", "balance"),
+            "tool": request.settings["tool"] if TOOLS[request.settings["tool"]].scene else "",
+            "revision": data.derive("revision", secrets.token_hex),
+            **view.get("scene", {}),
+        },
+    }
+
+
+def _acted(request: Request) -> tuple[Request, dict[str, Any]]:
+    """Apply what the user did since the last request, in order."""
+    changes: dict[str, Any] = {}
+    for action in request.actions:
+        if act := TOOLS[request.settings["tool"]].act:
+            changes |= act(request, action)
+            chosen = {**request.settings, **changes}
+            request = replace(request, settings=chosen, data=request.workspace.get(chosen["data"]))
+    return request, changes
+
+
+def _method(request: Request) -> Markup:
+    try:
+        model = automaton(request)
+    except InputError:
+        return Markup()
+    floor = proportion_floor(model.trips, settings.ALPHA1.check(request.settings["alpha1"]))
+    facts = {
+        "Model": f"{model.assumption} Ranges are 95% intervals for sampling error; they do not "
+        "cover the error of this assumption.",
+        "Floor from α₁": f"Routes at or below {percent(floor)} are dropped." if floor else "None.",
+        "Go on": "The share of trips on a route that take its last step. Lift compares that with "
+        "all trips, and p is the p-value that α₂ tests.",
+    }
+    return tag("dl", *(tag("dt", term) + tag("dd", text) for term, text in facts.items()))
 
 
 def _export(request: Request, kind: str) -> tuple[str, bytes]:
-    return f"veilflow-routes.{kind}", EXPORTS[kind](_mine(request))
-
-
-def _wire(app: Dash, workspace: Workspace) -> None:
-    @app.callback(
-        Output("routes-graph", "elements"),
-        Output("routes-scene", "data"),
-        Input("routes-drawn", "data"),
-        prevent_initial_call=True,
-    )
-    def draw(key: str) -> Any:
-        try:
-            scene = scene_of(workspace.get(key))
-        except VeilflowError:
-            # The list of routes reports it.
-            scene = Scene(elements=[], caption="", busiest=0)
-        return scene.elements, vars(replace(scene, elements=scene.elements[:1]))
-
-    app.clientside_callback(ClientsideFunction("graph", "open"), Input("routes-scene", "data"))
+    tool = TOOLS[request.settings["tool"]]
+    if tool.result is None:
+        raise InputError(f"{tool.title} has no table to download.")
+    return f"veilflow-{tool.name}.{kind}", export_bytes(tool.result(request), kind)
 
 
 ROUTES = Page(
     name="routes",
     title="Routes",
-    settings=(*settings.MINING, SORT, FIRST_ROW),
+    settings=(
+        TOOL,
+        *_SLIDERS,
+        settings.DEPENDENCE,
+        settings.MAX_LENGTH,
+        settings.LIMIT,
+        *COUNTING,
+        FIRST_ROW,
+        *(setting for tool in TOOLS.values() for setting in tool.settings),
+    ),
     defaults={"limit": 100_000},
     layout=_layout,
     render=_render,
     export=_export,
-    wire=_wire,
+    wire=wire_graph,
 )

@@ -8,13 +8,13 @@ from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.markup import about, chart, holding, notices, slot, summary, tag
-from veilflow.components.pages import Page, Request, View
+from veilflow.components.pages import DOWNLOADS, Page, Request, View
 from veilflow.components.rules import privacy
 from veilflow.components.rules.figures import estimated_against_true
 from veilflow.components.rules.listing import itemsets_table, rules_table
 from veilflow.components.rules.settings import NOISE, PRESETS, SETTINGS, SHOW, THRESHOLDS
 from veilflow.core.evaluation.trial import Trial, try_mechanism
-from veilflow.core.formats.export import EXPORTS
+from veilflow.core.formats.export import export_bytes
 from veilflow.core.results import Result
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.parameters import CONFIDENCE, EPSILON, LIMIT, MAX_LENGTH, SUPPORT, P, R
@@ -33,7 +33,7 @@ def _layout() -> list[Any]:
         _noise_controls(),
         controls.folded("More", controls.box(MAX_LENGTH, blank="No limit"), controls.box(LIMIT)),
     )
-    download = controls.download_menu(**{kind: kind.upper() for kind in EXPORTS})
+    download = controls.download_menu(**DOWNLOADS)
     results = holding(
         html.Section,
         "results",
@@ -120,7 +120,7 @@ def _export(request: Request, kind: str) -> tuple[str, bytes]:
     listed = _listed(request, trial)
     if trial.truth is not None and not trial.release.mechanism.is_clear:
         listed = replace(listed, notices=(_TRIAL, *listed.notices))
-    return f"veilflow-{request.settings['show']}.{kind}", EXPORTS[kind](listed)
+    return f"veilflow-{request.settings['show']}.{kind}", export_bytes(listed, kind)
 
 
 RULES = Page(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from veilflow.core.analysis.volumes import LinkVolumes
 from veilflow.core.results import Result
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.patterns import Patterns
@@ -14,7 +15,7 @@ _ORDERED_COLUMNS = {"pattern", "session", "part", "within", "streets"}
 
 
 def network_of(result: Result) -> Network | None:
-    return result.network if isinstance(result, Patterns | Answer) else None
+    return result.network if isinstance(result, Patterns | Answer | LinkVolumes) else None
 
 
 def facts_of(result: Result) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-// Draws under and over Cytoscape: quiet streets, the picked route and street names. A canvas
+// A pen for the canvases under and over Cytoscape. A canvas
 // repaints in a few milliseconds, where restyling thousands of edges takes hundreds.
 window.veilflow = window.veilflow || {};
 window.veilflow.Sketch = class {
@@ -27,14 +27,25 @@ window.veilflow.Sketch = class {
   }
 
   // Each line is x, y, x, y… in the graph's coordinates.
-  lines(lines, colour, width) {
+  lines(lines, colour, width, dashed) {
     const { pen } = this;
+    pen.setLineDash(dashed ? [1.5, 2 * width] : []);
     pen.beginPath();
     for (const line of lines) {
       pen.moveTo(...this.at(line[0], line[1]));
       for (let i = 2; i < line.length; i += 2) pen.lineTo(...this.at(line[i], line[i + 1]));
     }
     Object.assign(pen, { strokeStyle: this.colour(colour), lineWidth: width }).stroke();
+    pen.setLineDash([]);
+  }
+
+  dot([x, y], colour, radius) {
+    const { pen } = this;
+    pen.beginPath();
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+    Object.assign(pen, { fillStyle: this.colour(colour), strokeStyle: this.colour("canvas"), lineWidth: 2 });
+    pen.stroke();
+    pen.fill();
   }
 
   // Chevrons along a line, to show its direction.

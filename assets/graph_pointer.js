@@ -1,0 +1,59 @@
+// Hovering and tapping on the graph. On a map the nearest street counts, however thin it is drawn.
+window.veilflow.watchPointer = (cy) => {
+  const { graph } = veilflow;
+  const REACH = 9;
+
+  function nearestLink({ x, y }) {
+    let [nearest, least] = [null, REACH / cy.zoom()];
+    graph.scene.lines.forEach((line, link) => {
+      for (let i = 2; i < line.length; i += 2) {
+        const dx = line[i] - line[i - 2], dy = line[i + 1] - line[i - 1];
+        const px = x - line[i - 2], py = y - line[i - 1];
+        const along = Math.max(0, Math.min(1, (px * dx + py * dy) / (dx * dx + dy * dy || 1)));
+        const distance = Math.sqrt((px - along * dx) ** 2 + (py - along * dy) ** 2);
+        if (distance < least) [nearest, least] = [link, distance];
+      }
+    });
+    return nearest;
+  }
+
+  function nearestJunction({ x, y }) {
+    const { junctions } = graph.scene;
+    let [nearest, least] = [null, REACH / cy.zoom()];
+    for (let i = 0; i < junctions.length; i += 2) {
+      const distance = Math.sqrt((junctions[i] - x) ** 2 + (junctions[i + 1] - y) ** 2);
+      if (distance < least) [nearest, least] = [i / 2, distance];
+    }
+    return nearest;
+  }
+
+  // `x` and `y` are the scene's coordinates. The others are null where there is nothing near.
+  function under({ target, position }) {
+    const link = nearestLink(position);
+    const symbol = graph.scene.symbols[link] ?? (target === cy ? null : target.data("symbol")) ?? null;
+    return { ...position, reach: REACH / cy.zoom(), link, symbol, junction: nearestJunction(position) };
+  }
+
+  function tipFor(event, { link, symbol, junction }) {
+    for (const { junctions, tips } of graph.marks.dots) {
+      if (junctions.includes(junction)) return tips[junctions.indexOf(junction)];
+    }
+    const own = (event.target !== cy && event.target.data("tip")) || graph.scene.tips[link];
+    const added = Object.hasOwn(graph.marks.tips, symbol) && graph.marks.tips[symbol];
+    return [own, added].filter(Boolean).join("\n");
+  }
+
+  const tip = document.getElementById("routes-tip");
+  cy.on("mousemove", (event) => {
+    if (!graph.scene || event.originalEvent.buttons) return;
+    const spot = under(event);
+    tip.closest(".canvas").classList.toggle("pointing", spot.symbol !== null);
+    tip.textContent = tipFor(event, spot);
+    tip.style.left = `${Math.max(0, Math.min(event.renderedPosition.x + 12, cy.width() - tip.offsetWidth - 4))}px`;
+    tip.style.top = `${event.renderedPosition.y + 16}px`;
+  });
+  const hide = () => (tip.textContent = "");
+  cy.on("viewport tap", hide);
+  cy.container().addEventListener("mouseleave", hide);
+  cy.on("tap", (event) => graph.scene && veilflow.pages.routes.act({ kind: "tap", ...under(event) }));
+};

@@ -1,0 +1,98 @@
+"""What a tool of the Routes page is, and the settings that tools share."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from markupsafe import Markup
+
+from veilflow.components.markup import tag
+from veilflow.components.pages import Request, Setting, View
+from veilflow.components.routes.marks import Marks
+from veilflow.components.routes.scene import Scene
+from veilflow.core.analysis.counts import automaton_of
+from veilflow.core.dataset import Dataset
+from veilflow.core.errors import ParameterError
+from veilflow.core.results import Result
+from veilflow.core.routes import parameters
+from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.counts.parameters import BALANCE
+
+
+@dataclass(frozen=True)
+class Text:
+    """A setting that holds any text. The core judges it."""
+
+    name: str
+    default: str = ""
+
+    def check(self, value: object) -> str:
+        return str(value)
+
+
+@dataclass(frozen=True)
+class Symbols:
+    """A setting that lists streets or pages by id. In the address it is JSON."""
+
+    name: str
+    default: tuple[str, ...] = ()
+
+    def check(self, value: object) -> list[str]:
+        try:
+            return [str(symbol) for symbol in json.loads(str(value))]
+        except (ValueError, TypeError):
+            raise ParameterError(f"{self.name} must be a list of ids.") from None
+
+
+PERIOD = Text("period")
+COUNTING = (parameters.MODEL, parameters.COUNTERS, PERIOD, BALANCE)
+THRESHOLDS = tuple(setting.name for setting in parameters.THRESHOLDS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """What a tool shows. `view` holds anything beyond the panel's usual parts."""
+
+    summary: Markup
+    rows: object = ""
+    notices: Sequence[str] = ()
+    marks: Marks = field(default_factory=Marks)
+    view: View = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    """`controls` stand above the rows while the tool is open. `result` is what it downloads.
+
+    `act` turns something that the user did, such as a tap on the map, into changed settings.
+    `scene` may draw the data in a period in the tool's own way.
+    """
+
+    name: str
+    title: str
+    help: str
+    answer: Callable[[Request], Answer]
+    settings: Sequence[Setting] = ()
+    controls: Callable[[], Sequence[Markup]] = tuple
+    result: Callable[[Request], Result] | None = None
+    act: Callable[[Request, Mapping[str, Any]], dict[str, Any]] | None = None
+    scene: Callable[[Dataset, str], Scene | None] | None = None
+
+
+def counting(request: Request, *others: str) -> dict[str, Any]:
+    """The settings that make the automaton, and these others."""
+    return request.chosen(*(setting.name for setting in COUNTING), *others)
+
+
+def automaton(request: Request) -> Automaton:
+    return automaton_of(request.data, **counting(request))
+
+
+def open_street(request: Request, action: Mapping[str, Any]) -> dict[str, Any]:
+    """For tools that have no use of their own for a tap."""
+    return {"tool": "street", "streets": [action["symbol"]]} if action.get("symbol") else {}
+
+
+def headline(heading: str, rest: str = "") -> Markup:
+    return tag("h2", heading) + f" {rest}"

@@ -1,0 +1,94 @@
+"""The list of frequent routes."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from veilflow.components import controls
+from veilflow.components.markup import joined, summary, tag
+from veilflow.components.pages import Request
+from veilflow.components.routes.cards import route_card
+from veilflow.components.routes.tool import THRESHOLDS, Answer, Text, Tool, counting, open_street
+from veilflow.components.tables import page_rows, pager, sort_button, sort_setting
+from veilflow.core.analysis.routes import mine_routes
+from veilflow.core.arrays import Floats
+from veilflow.core.results import amount
+from veilflow.core.routes.parameters import END, MIN_LENGTH, SHOW, START, THROUGH
+from veilflow.core.routes.patterns import Patterns
+from veilflow.core.routes.wording import street_name
+
+_SORTS = {"support": "Trips", "length": "Length", "confidence": "Go on", "lift": "Lift"}
+_PLACES = (START, END, THROUGH)
+_NOUNS = {"routes": "route", "all": "pattern"}
+
+
+def _controls() -> list[Markup]:
+    places = [
+        controls.field(
+            place.label,
+            tag("input", name=place.name, list="routes-places", title=place.help, data_on="change"),
+        )
+        for place in _PLACES
+    ]
+    shortest = tag("input", type="number", name=MIN_LENGTH.name, min=1)
+    filters = tag("div.filters", *places, controls.field(MIN_LENGTH.label, shortest))
+    names = tag("datalist", id="routes-places")
+    return [controls.switch(SHOW), controls.folded("Filter by place or length", filters, names)]
+
+
+def mined(request: Request) -> Patterns:
+    return mine_routes(request.data, **listing_settings(request))
+
+
+def listing_settings(request: Request) -> dict[str, Any]:
+    places = {place.name: request.settings[place.name].strip() or None for place in _PLACES}
+    return counting(request, *THRESHOLDS, "show", "limit", "min_length") | places
+
+
+def _answer(request: Request) -> Answer:
+    found, show = mined(request), request.settings["show"]
+    rows = page_rows(request, len(found), {key: partial(_sort_key, found, key) for key in _SORTS})
+    cards = (route_card(row, found.trips, request.data.network) for row in found.records(rows))
+    sorts = (sort_button(request, label, key) for key, label in _SORTS.items())
+    listing = [tag("div.sorts", "Sort by", *sorts) if len(found) else None, *cards]
+    listing.append(pager(request, len(found)))
+    filters = [*(place.name for place in _PLACES), MIN_LENGTH.name]
+    if any(request.settings[name] for name in filters):
+        cleared = dict.fromkeys(filters, "") | {MIN_LENGTH.name: None}
+        undo = controls.button("Clear the filter", cleared, kind="link")
+        listing.insert(0, tag("div.sorts", "The list is filtered.", undo))
+    return Answer(
+        summary=summary(found, _NOUNS.get(show, f"{show} pattern"), f"{amount(found.trips)} trips"),
+        notices=found.notices,
+        rows=joined(listing),
+        view={"html": {"routes-places": request.data.derive("places", partial(_places, found))}},
+    )
+
+
+def _places(found: Patterns) -> Markup:
+    """Names to offer as one types: the busiest."""
+    automaton, network = found.automaton, found.network
+    names = [automaton.symbols[symbol] for symbol in np.argsort(-automaton.expected)[:1000]]
+    if network:
+        names = [street_name(network.link_index[name], network) for name in names]
+    return joined(tag("option", name) for name in list(dict.fromkeys(names))[:200])
+
+
+def _sort_key(found: Patterns, key: str) -> Floats:
+    if key == "length":
+        return found.lengths.astype(float)
+    return found.measures(np.arange(len(found)))[key]
+
+
+ROUTES = Tool(
+    name="routes",
+    title="Routes",
+    help="The routes that many trips share.",
+    settings=(SHOW, sort_setting(*_SORTS), MIN_LENGTH, *(Text(place.name) for place in _PLACES)),
+    act=open_street,
+    controls=_controls,
+    answer=_answer,
+    result=mined,
+)
