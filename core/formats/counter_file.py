@@ -1,12 +1,15 @@
 """The counter file: a table of from, to, count and perhaps symbol."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from veilflow.core.formats.numbers import read_numbers
+from veilflow.core.formats import periods
+from veilflow.core.formats.counter_rows import CounterFile, Row, join
+from veilflow.core.formats.numbers import read_counts
 from veilflow.core.formats.parameters import ReadOptions
-from veilflow.core.formats.parts import Parts, Place
+from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import (
     Header,
@@ -18,16 +21,32 @@ from veilflow.core.formats.tables import (
 )
 from veilflow.core.routes.counters import OUTSIDE, SILENT, CounterRow, Counters
 
-_ENDS = ("", "node", "state", "page", "edge", "link", "street", "junction", "id")
-ROLES = {
-    "from": {start + end for start in ("from", "source", "prev", "previous") for end in _ENDS}
-    | {"src"},
-    "to": {start + end for start in ("to", "target", "curr", "current", "next") for end in _ENDS}
-    | {"dst"},
-    "symbol": {"symbol", "label", "street", "edge", "link"},
-    "count": {"count", "counts", "volume", "weight", "n", "flow", "trips", "vehicles", "clicks"},
+# What an ending such as that of `from_node` says the states are.
+_ENDS = {"": "", "state": "", "id": ""} | {
+    ending + suffix: kind
+    for kind, endings in {
+        "node": ("node", "junction"),
+        "link": ("edge", "link", "street", "way"),
+        "page": ("page",),
+    }.items()
+    for ending in endings
+    for suffix in ("", "id")
 }
-_TOTALS = {"total", "totals", "grandtotal", "sum"}
+_FROM = {
+    start + end: kind
+    for start in ("from", "source", "prev", "previous")
+    for end, kind in _ENDS.items()
+} | {"src": "", "initnode": "node", "anode": "node"}
+ROLES: Mapping[str, set[str]] = {
+    "from": set(_FROM),
+    "to": {start + end for start in ("to", "target", "curr", "current", "next") for end in _ENDS}
+    | {"dst", "termnode", "bnode"},
+    "symbol": {"symbol", "label", "street", "edge", "link", "edgeid", "linkid"},
+    "count": {"count", "counts", "volume", "weight", "n", "flow", "trips", "vehicles", "clicks"}
+    | {"aadt", "adt", "aadf", "obsvolume"},
+    **periods.ROLES,
+}
+TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
 def recognise(source: Source) -> bool:
@@ -35,10 +54,7 @@ def recognise(source: Source) -> bool:
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
-    """The sum of the files' counters."""
-    places: dict[str, Place] = {}
-    rows = (row for source in sources for row in _rows(_table(source), options, places))
-    return Parts(counters=Counters.from_rows(rows), places=places)
+    return Parts(join=partial(join, [_file(source, options) for source in sources]))
 
 
 def counter_table(counters: Counters) -> dict[str, list[Any]]:
@@ -86,7 +102,7 @@ def _header(source: Source) -> Header | None:
     )
 
 
-def _table(source: Source) -> Table:
+def _file(source: Source, options: ReadOptions) -> CounterFile:
     header = _header(source)
     if header is None:
         raise source.error("a counter file needs a header with the columns from, to and count.")
@@ -100,26 +116,26 @@ def _table(source: Source) -> Table:
     table = read_table(source, header)
     if not table.lines:
         raise source.error("there are no counts under the header.", header.line)
-    return table
+    states = _FROM[heading_key(header.headings[header.positions["from"][0]])]
+    return CounterFile(source, list(_rows(table, options)), "symbol" in table.columns, states)
 
 
-def _rows(table: Table, options: ReadOptions, places: dict[str, Place]) -> Iterator[CounterRow]:
+def _rows(table: Table, options: ReadOptions) -> Iterator[Row]:
     source, columns = table.source, table.columns
-    counts = read_numbers(table, "count", decimal=options.decimal)
+    counts = read_counts(table, "count", decimal=options.decimal)
     linked = set(columns["to"]).union(
         start for start, end in zip(columns["from"], columns["to"], strict=True) if end
     )
     symbols = columns.get("symbol", columns["to"])
     silenced = False
-    for line, start, end, symbol, count in zip(
-        table.lines, columns["from"], columns["to"], symbols, counts, strict=True
+    times = periods.periods_of(table, zip(columns["from"], columns["to"], symbols, strict=True))
+    for line, start, end, symbol, count, period in zip(
+        table.lines, columns["from"], columns["to"], symbols, counts, times, strict=True
     ):
         if not start and not end:
             raise source.error("from and to are both blank.", line)
-        if count < 0:
-            raise source.error(f"the count {count:g} is negative.", line)
         stands_alone = not end and start not in linked
-        if stands_alone and (math.isnan(count) or heading_key(start) in _TOTALS):
+        if stands_alone and (math.isnan(count) or heading_key(start) in TOTALS):
             source.note(f"line {line} was left out as a note or a total.")
             continue
         if start and end and not symbol:
@@ -128,8 +144,6 @@ def _rows(table: Table, options: ReadOptions, places: dict[str, Place]) -> Itera
             )
         if symbol and "symbol" in columns and not (start and end):
             symbol, silenced = "", True
-        if symbol and symbol not in places:
-            places[symbol] = (source.name, line)
-        yield start or None, end or None, symbol or None, count
+        yield Row(line, start, end, symbol, count, period)
     if silenced:
         source.note("symbols on entries and exits were not used, as those emit nothing.")

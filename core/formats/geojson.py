@@ -1,9 +1,10 @@
-"""Streets from GeoJSON LineStrings and MultiLineStrings."""
+"""GeoJSON: streets from its lines, junctions from its points, and counts from either."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -11,13 +12,20 @@ import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, offsets_of
 from veilflow.core.errors import InputError
-from veilflow.core.formats.street_properties import Street, describe_street
+from veilflow.core.formats.feature_counts import Point, counts_in, point_counts, point_nodes
+from veilflow.core.formats.gathering import Count
+from veilflow.core.formats.link_counts import LinkCount, link_volumes
+from veilflow.core.formats.parameters import ReadOptions, check_options
+from veilflow.core.formats.parts import Ground, Parts
+from veilflow.core.formats.positions import LONLAT, are_degrees, transformed
+from veilflow.core.formats.sources import Source
+from veilflow.core.formats.street_properties import Street, describe_street, property_texts
 from veilflow.core.routes.network import Network
-from veilflow.core.routes.streets import Line, build_network, merge_chains, to_local_plane
+from veilflow.core.routes.streets import Line, StreetMap, build_map, to_local_plane
 
 # Vertices this close, in metres, are one point: drawn lines seldom meet to the last digit.
 SNAP_DISTANCE = 0.25
-_TYPE = re.compile(rb'"type"\s*:\s*"(FeatureCollection|Feature|(Multi)?LineString)"')
+_TYPE = re.compile(r'"type"\s*:\s*"(FeatureCollection|Feature|(Multi)?LineString)"')
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,63 +35,149 @@ class _Part:
     feature: int
     street: Street
     coordinates: Floats
+    counts: dict[str, float]
 
 
-def is_geojson(head: bytes) -> bool:
-    """Whether a file's first bytes are those of GeoJSON."""
-    return head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and bool(_TYPE.search(head))
+@dataclass
+class _Features:
+    parts: list[_Part] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
+    closed: int = 0
+    others: int = 0
+
+
+def recognise(source: Source) -> bool:
+    return source.sample.lstrip().startswith("{") and bool(_TYPE.search(source.sample))
+
+
+def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
+    """At most one file of lines, with any files of points."""
+    parts = Parts()
+    counts: list[tuple[Source, list[LinkCount]]] = []
+    for source in sources:
+        try:
+            found, rows = _read_file(source)
+        except json.JSONDecodeError as error:
+            raise source.error(f"not valid JSON ({error.msg})", error.lineno) from error
+        except RecursionError:
+            raise source.error("its JSON is nested too deeply") from None
+        except InputError as error:
+            raise error.in_file(source.name) from None
+        if found.network and parts.map_file:
+            raise source.error(f"a data set has one network, and {parts.map_file.name} is one.")
+        if found.nodes and parts.nodes:
+            raise source.error(f"{parts.nodes.source.name} gives the junctions already.")
+        parts = replace(found if found.network else parts, nodes=found.nodes or parts.nodes)
+        counts += [(source, rows)] if rows else []
+    return replace(parts, join=partial(_join, counts, parts.network)) if counts else parts
 
 
 def read_geojson(content: bytes, name: str) -> Network:
-    """The file's lines as streets, which meet where they share a vertex or a junction id.
+    """The streets of one file of lines."""
+    source = Source.from_bytes(name, content)
+    if (network := read([source], check_options({})).network) is None:
+        raise source.error("it holds no LineString that a car may drive")
+    return network
 
-    Links take the features' ids (see `build_network`). Where no feature has one they take the
-    features' numbers, and the pieces of a street between two junctions are joined.
-    """
-    try:
-        document = json.loads(content)
-        parts = list(_parts(document))
-        if not parts:
+
+def _read_file(source: Source) -> tuple[Parts, list[LinkCount]]:
+    document = json.loads(source.text(), strict=False)
+    features = _features(document)
+    points = features.points
+    if points:
+        lonlat = _to_lonlat(np.array([point.lonlat for point in points]), document.get("crs"))
+        points = [
+            p._replace(lonlat=(x, y)) for p, (x, y) in zip(points, lonlat.tolist(), strict=True)
+        ]
+    stations = point_counts(points)
+    if not features.parts:
+        if not points or features.closed:
             raise InputError("it holds no LineString that a car may drive")
-        vertices = np.concatenate([part.coordinates for part in parts])
-        xy, crs = to_local_plane(_to_lonlat(vertices, document.get("crs")))
-        if not np.isfinite(xy).all():
-            raise InputError("its streets lie too far apart for one map")
-        offsets = offsets_of(np.array([len(part.coordinates) for part in parts]))
-        labelled = all(part.street.ends for part in parts)
-        points, names = _by_id(parts, offsets) if labelled else _by_position(xy)
-        lines = list(_lines(_one_direction_each(parts) if labelled else parts, points, offsets))
-        if not lines:
-            raise InputError("none of its lines has any length")
-    except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON ({error.msg})", file=name, line=error.lineno) from error
-    except UnicodeDecodeError as error:
-        raise InputError("GeoJSON must be saved as UTF-8", file=name) from error
-    except InputError as error:
-        raise InputError(error.cause, file=name) from error
-    network = build_network(lines, xy, names, crs=crs)
-    return network if labelled or any(part.street.id for part in parts) else merge_chains(network)
+        return Parts(nodes=None if stations else point_nodes(source, points)), stations
+    streets, parts = _street_map(features.parts, document.get("crs"))
+    left_out = {
+        "lines that cars may not drive": features.closed,
+        "lines with no length": len(features.parts) - len(parts),
+        "features that are no lines": features.others + len(points) * (not stations),
+    }
+    for kind, number in left_out.items():
+        if number:
+            source.note(f"{kind} were left out: {number:,}.")
+    counts = [
+        LinkCount(0, "id", f"feature {part.feature}", value, direction, drawn=drawn)
+        for part, drawn in zip(parts, streets.drawn, strict=True)
+        for direction, value in part.counts.items()
+    ]
+    return Parts(network=streets.network, ways=streets.ways, map_file=source), counts + stations
 
 
-def _parts(document: Any) -> Iterator[_Part]:
-    features = document.get("features", [document]) if isinstance(document, dict) else None
-    if not isinstance(features, list):
+def _street_map(parts: Sequence[_Part], crs: Any) -> tuple[StreetMap, list[_Part]]:
+    """Streets that meet where they share a vertex or a junction id, and the part of each line.
+
+    Links take the features' ids (see `build_map`). Where no feature has one they take the
+    features' numbers, and the pieces of a street between two junctions are joined unless counted.
+    """
+    vertices = np.concatenate([part.coordinates for part in parts])
+    xy, plane = to_local_plane(_to_lonlat(vertices, crs))
+    if not np.isfinite(xy).all():
+        raise InputError("its streets lie too far apart for one map")
+    offsets = offsets_of(np.array([len(part.coordinates) for part in parts]))
+    labelled = all(part.street.ends for part in parts)
+    points, names = _by_id(parts, offsets) if labelled else _by_position(xy)
+    lines = list(_lines(_one_direction_each(parts) if labelled else parts, points, offsets))
+    if not lines:
+        raise InputError("none of its lines has any length")
+    streets = build_map([line for line, _ in lines], xy, names, crs=plane)
+    stay_apart = labelled or any(part.street.id or part.counts for part in parts)
+    return streets if stay_apart else streets.merged(), [part for _, part in lines]
+
+
+def _join(
+    counts: Sequence[tuple[Source, list[LinkCount]]], own: Network | None, ground: Ground
+) -> Parts:
+    if not (lookup := ground.lookup):
+        raise counts[0][0].error("counts at points need a network or a map. Open them with one.")
+    joined: list[Count] = []
+    for source, rows in counts:
+        if lookup.network is own or not any(row.drawn for row in rows):
+            joined += link_volumes(source, rows, lookup)
+        else:
+            source.note("its counts were not used, as it only lends its shapes to the network.")
+    return Parts(counts=joined)
+
+
+def _features(document: Any) -> _Features:
+    listed = document.get("features", [document]) if isinstance(document, dict) else None
+    if not isinstance(listed, list):
         raise InputError("it holds no list of GeoJSON features")
-    for number, feature in enumerate(features, start=1):
+    features = _Features()
+    for number, feature in enumerate(listed, start=1):
         try:
-            lines = list(_coordinates(feature.get("geometry", feature)))
-            if not lines:
-                continue
-            street = describe_street(feature.get("properties") or {}, feature.get("id"))
+            _add(features, feature, number)
         except InputError as error:
             raise InputError(f"feature {number}: {error.cause}") from error
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"feature {number} is not a well-formed GeoJSON line") from error
-        if street.forward or street.backward:
-            # A feature with two junctions or one travel time is one link, however it is drawn.
-            whole = street.ends or street.seconds is not None
-            for line in [np.concatenate(lines)] if whole else lines:
-                yield _Part(number, street, line)
+    return features
+
+
+def _add(features: _Features, feature: Any, number: int) -> None:
+    geometry = feature.get("geometry", feature)
+    values = property_texts(feature.get("properties") or {}, feature.get("id"))
+    if lines := list(_coordinates(geometry)):
+        street = describe_street(values)
+        if not (street.forward or street.backward):
+            features.closed += 1
+            return
+        # A feature with two junctions or one travel time is one link, however it is drawn.
+        whole = street.ends or street.seconds is not None
+        for line in [np.concatenate(lines)] if whole else lines:
+            features.parts.append(_Part(number, street, line, counts_in(values)))
+    elif geometry and geometry["type"] == "Point" and geometry["coordinates"]:
+        x, y, *_ = map(float, geometry["coordinates"])
+        features.points.append(Point(number, (x, y), values))
+    else:
+        features.others += 1
 
 
 def _coordinates(geometry: Any) -> Iterator[Floats]:
@@ -101,17 +195,15 @@ def _coordinates(geometry: Any) -> Iterator[Floats]:
 
 
 def _to_lonlat(vertices: Floats, crs: Any) -> Floats:
-    from pyproj import Transformer
     from pyproj.exceptions import ProjError
 
     if crs:
         try:
             named = crs["properties"].get("name") or f"EPSG:{crs['properties']['code']}"
-            transformer = Transformer.from_crs(named, "OGC:CRS84", always_xy=True)
+            vertices = transformed(vertices, named, LONLAT)
         except (AttributeError, KeyError, TypeError, ProjError) as error:
             raise InputError(f"its crs is not a known one: {json.dumps(crs)}") from error
-        vertices = np.column_stack(transformer.transform(vertices[:, 0], vertices[:, 1]))
-    if not (np.abs(vertices) <= (180, 90)).all():
+    if not are_degrees(vertices):
         raise InputError(
             "its coordinates are not longitude and latitude, and no crs member fits them: "
             "export it in WGS 84 (EPSG:4326)"
@@ -152,12 +244,12 @@ def _one_direction_each(parts: Sequence[_Part]) -> Iterator[_Part]:
         yield replace(part, street=street)
 
 
-def _lines(parts: Iterable[_Part], points: Ints, offsets: Ints) -> Iterator[Line]:
+def _lines(parts: Iterable[_Part], points: Ints, offsets: Ints) -> Iterator[tuple[Line, _Part]]:
     for part, start, end in zip(parts, offsets[:-1], offsets[1:], strict=True):
         street = part.street
         distinct = [point for point, _ in groupby(points[start:end].tolist())]
         if len(distinct) > 1:
-            yield Line(
+            line = Line(
                 id=street.id or "-".join(street.ends or ()) or f"f{part.feature}",
                 points=distinct,
                 street=street.name,
@@ -165,3 +257,4 @@ def _lines(parts: Iterable[_Part], points: Ints, offsets: Ints) -> Iterator[Line
                 backward=street.backward,
                 seconds=street.seconds,
             )
+            yield line, part

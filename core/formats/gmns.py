@@ -75,7 +75,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
     if "link" not in tables:
         if not (nodes or movements):
             raise sources[0].error("it holds no links. Open it with the link table.")
-        return Parts(nodes=nodes, join=movements and partial(_join, movements, options))
+        return Parts(nodes=nodes, join=partial(_join, movements, options) if movements else None)
 
     links = read_links(tables["link"], tables.get("geometry"), nodes, speed_unit, options)
     network, closed = _with_zones(links.network, tables.get("node"))

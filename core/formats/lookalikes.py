@@ -19,17 +19,14 @@ _BINARY = {
     rb"PAR1": "a Parquet file",
     rb"%PDF-": "a PDF document",
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|.{257}ustar": "an archive other than zip, gz, bz2 or xz",
-    rb".{4}\n\tOSMHeader": "an OpenStreetMap extract",
 }
 _XML_ROOTS = {
     "meandata": "SUMO output without counts of vehicles",
-    "osm": "an OpenStreetMap extract",
     "log": "an XES event log",
     "html": "a web page",
 }
 # Patterns of a file's start.
 _TEXT = {
-    r'(?s)\s*\{.*?"type"\s*:\s*"Feature': "GeoJSON",
     r'\s*\{\s*".*\}\s*\n\s*\{\s*"': "JSON lines",
     r"""\s*(\{\s*["'}]|\[\s*[\[{"'\]]|\[\s*\d+\s*,)""": "JSON",
     r"\s*<[?!]": "XML",

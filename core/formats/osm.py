@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -13,12 +13,15 @@ import numpy as np
 
 from veilflow.core.errors import InputError
 from veilflow.core.formats.osm_tags import CAR_MODES, blocks_cars, driving_speeds, for_cars
+from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.parts import Parts
+from veilflow.core.formats.sources import Source
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.streets import (
     Line,
     Restriction,
-    build_network,
-    merge_chains,
+    StreetMap,
+    build_map,
     to_local_plane,
 )
 
@@ -43,17 +46,35 @@ def is_osm(head: bytes) -> bool:
     )
 
 
-def read_osm(content: bytes, name: str) -> Network:
-    """The public streets, without service roads, tracks and paths.
+def recognise(source: Source) -> bool:
+    return is_osm(source.head)
 
-    Junctions are named by node id and links by way id (see `build_network`). A way stops at a
+
+def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
+    source, *others = sources
+    if others:
+        raise others[0].error(f"a data set has one network, and {source.name} is one already.")
+    streets, notices = _read_map(source.content(), source.name)
+    for notice in notices:
+        source.note(notice)
+    return Parts(network=streets.network, ways=streets.ways)
+
+
+def read_osm(content: bytes, name: str) -> Network:
+    return _read_map(content, name)[0].network
+
+
+def _read_map(content: bytes, name: str) -> tuple[StreetMap, list[str]]:
+    """The public streets, without service roads, tracks and paths, and what was left out.
+
+    Junctions are named by node id and links by way id (see `build_map`). A way stops at a
     barrier and at the edge of a clipped extract. Turn restrictions count if they name a via node.
     """
     import osmium
 
     source = osmium.io.FileBuffer(content, "pbf" if _is_pbf(content) else "osm")
     try:
-        ways, positions = _read_ways(source)
+        ways, positions, closed = _read_ways(source)
         nodes = {node for way in ways.values() for node in way.nodes}
         positions |= _read_positions(source, nodes - positions.keys())
         barriers = _read_barriers(source)
@@ -69,18 +90,23 @@ def read_osm(content: bytes, name: str) -> Network:
         raise InputError("its streets have no positions: export their nodes too", file=name)
     xy, crs = to_local_plane(np.array([positions[node] for node in usable]))
     names = [str(node) for node in usable]
-    return merge_chains(build_network(lines, xy, names, crs=crs, restrictions=restrictions))
+    left_out = {
+        "are no public streets for cars": closed,
+        "have no two usable nodes": len(ways) - len({line.id for line in lines}),
+    }
+    notices = [f"ways that {why} were left out: {n:,}." for why, n in left_out.items() if n]
+    return build_map(lines, xy, names, crs=crs, restrictions=restrictions).merged(), notices
 
 
 def _is_pbf(head: bytes) -> bool:
     return head[4:15] == b"\n\tOSMHeader"
 
 
-def _read_ways(source: FileBuffer) -> tuple[dict[int, _Way], Positions]:
-    """The drivable ways, and the positions that they carry themselves (Overpass's `out geom`)."""
+def _read_ways(source: FileBuffer) -> tuple[dict[int, _Way], Positions, int]:
+    """The drivable ways, any positions in them (Overpass's `out geom`), and how many others."""
     import osmium
 
-    ways = {}
+    ways, others = {}, 0
     positions: Positions = {}
     roads = osmium.filter.KeyFilter("highway")
     for way in osmium.FileProcessor(source, osmium.osm.WAY).with_filter(roads):
@@ -92,7 +118,9 @@ def _read_ways(source: FileBuffer) -> tuple[dict[int, _Way], Positions]:
             street = tags.get("name") or tags.get("ref", "")
             ways[way.id] = _Way([node.ref for node in nodes], street, speeds)
             positions |= {n.ref: (n.lon, n.lat) for n in nodes if n.location.valid()}
-    return ways, positions
+        else:
+            others += 1
+    return ways, positions, others
 
 
 def _read_positions(source: FileBuffer, wanted: set[int]) -> Positions:

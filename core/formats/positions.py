@@ -51,7 +51,7 @@ def placed(network: Network, nodes: Nodes) -> Network:
     row_of = {node: row for row, node in enumerate(nodes.ids)}
     rows = np.array([row_of.get(junction, -1) for junction in network.junctions])
     xy = np.where(rows[:, None] >= 0, nodes.xy[rows], np.nan)
-    known = np.isfinite(xy).all(axis=1)
+    known: Bools = np.isfinite(xy[:, 0] + xy[:, 1])
     if not known.all():
         missing = listing([quoted(network.junctions[at]) for at in np.flatnonzero(~known)], 3)
         if known.mean() < 0.5:
@@ -77,7 +77,7 @@ def drawn_like(network: Network, drawing: Network, source: Source) -> Network:
     lines = Lookup(drawing).between
     bends, streets = [], []
     for ends in Lookup(network).ends:
-        line = (lines.get(ends) or lines.get(ends[::-1]) or [None])[0]
+        line = next(iter(lines.get(ends) or lines.get(ends[::-1], ())), None)
         step = 1 if ends in lines else -1
         bends.append(np.empty((0, 2)) if line is None else drawing.bends[line][::step])
         streets.append("" if line is None else drawing.streets[line])
@@ -104,7 +104,7 @@ def _looks_like_degrees(xy: Floats) -> bool:
     """A sketch's own coordinates are whole numbers or start near 0, 0, which is open sea."""
     extent = np.ptp(xy, axis=0).max()
     is_far_out = np.abs(xy).min(axis=0).max() > max(2 * extent, 3)
-    return are_degrees(xy) and extent < _WIDEST_REGION and is_far_out and (xy % 1).any()
+    return bool(are_degrees(xy) and extent < _WIDEST_REGION and is_far_out and (xy % 1).any())
 
 
 def _in_metres(points: Floats, crs: str, source: Source) -> tuple[Floats, str]:

@@ -21,7 +21,7 @@ from veilflow.core.formats.lookalikes import (
 )
 from veilflow.core.formats.parameters import FORMAT, MAX_FILES, check_options
 from veilflow.core.formats.parts import Parts
-from veilflow.core.formats.registry import FALLBACK, FORMATS, format_of
+from veilflow.core.formats.registry import FALLBACK, FORMATS, MAPS, format_of
 from veilflow.core.formats.sources import Source, sources_at, unzipped
 
 
@@ -101,7 +101,7 @@ def _by_format(files: Sequence[Source], chosen: str) -> dict[str, list[Source]]:
         is_alone = len(files) == 1 and not file.found
         found = format_of(file)
         # `format` is about the data, and not about the map that comes with it.
-        if chosen != "auto" and (is_alone or found != "sumo-network"):
+        if chosen != "auto" and (is_alone or found not in MAPS):
             found = chosen
         if is_empty(file):
             file.note("skipped, as it is empty.")
@@ -117,7 +117,7 @@ def _by_format(files: Sequence[Source], chosen: str) -> dict[str, list[Source]]:
     if unread and not groups:
         raise _unreadable(unread[0])
     # Any text passes for baskets, such as the notes in a folder of logs.
-    if groups.keys() - {FALLBACK, "spmf", "sumo-network"}:
+    if groups.keys() - {FALLBACK, "spmf", "sumo-network", "osm", "geojson"}:
         for file in groups.pop(FALLBACK, []):
             if file.found:
                 file.note("skipped, as it is not in the format of the other files.")

@@ -10,10 +10,13 @@ from dataclasses import dataclass
 from veilflow.core.formats import (
     access_log,
     baskets,
+    count_table,
     counter_file,
+    geojson,
     gmns,
     network_file,
     node_table,
+    osm,
     release_file,
     spmf,
     sumo_counts,
@@ -49,6 +52,7 @@ def _read_release(sources: Sequence[Source], options: ReadOptions) -> Parts:
 
 
 FALLBACK = "baskets"
+MAPS = {"network", "sumo-network", "osm", "geojson", "tntp", "gmns", "utdf", "nodes"}
 # The first that recognises a file reads it.
 FORMATS = {
     "release": Format(lambda source: release_file.is_release(source.head), _read_release),
@@ -56,11 +60,14 @@ FORMATS = {
     "sumo-network": Format(sumo_network.recognise, sumo_network.read),
     "sumo-routes": Format(sumo_routes.recognise, sumo_routes.read),
     "sumo-counts": Format(sumo_counts.recognise, sumo_counts.read),
+    "osm": Format(osm.recognise, osm.read),
+    "geojson": Format(geojson.recognise, geojson.read),
     "utdf": Format(utdf.recognise, utdf.read),
     "tntp": Format(tntp.recognise, tntp.read),
     "log": Format(access_log.recognise, access_log.read),
     "gmns": Format(_plain_text(gmns.recognise), gmns.read),
     "counters": Format(_plain_text(counter_file.recognise), counter_file.read),
+    "link-counts": Format(_plain_text(count_table.recognise), count_table.read),
     "nodes": Format(_plain_text(node_table.recognise), node_table.read),
     "spmf": Format(_plain_text(spmf.recognise), spmf.read),
     FALLBACK: Format(_plain_text(lambda source: foreign_table(source) is None), baskets.read),

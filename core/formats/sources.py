@@ -170,7 +170,7 @@ def sources_at(path: Path) -> Iterator[Source]:
 
 
 def unzipped(source: Source, stack: ExitStack, depth: int = 0) -> Iterator[Source]:
-    """The files in a zip, the sheets of a workbook, or else the source itself. `stack` keeps the zip open."""
+    """A zip's files, a workbook's sheets, or else the source. `stack` keeps the zip open."""
     if not source.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         yield source
         return

@@ -53,13 +53,17 @@ class Street:
     seconds: float | None
 
 
-def describe_street(properties: Mapping[str, object], feature_id: object = None) -> Street:
+def property_texts(properties: Mapping[str, object], feature_id: object = None) -> dict[str, str]:
+    """The properties that are not blank, as text, by their names in lower case."""
+    given = {"id": feature_id} | {key.strip().lower(): value for key, value in properties.items()}
+    return {key: text for key, value in given.items() if (text := _text(value))}
+
+
+def describe_street(values: dict[str, str]) -> Street:
     """Read the usual attribute names, in any case. OpenStreetMap's tags keep their own rules.
 
     With no word on direction a line is two-way, unless it names a from and a to junction.
     """
-    given = {"id": feature_id} | {key.strip().lower(): value for key, value in properties.items()}
-    values = {key: text for key, value in given.items() if (text := _text(value))}
 
     def first(keys: tuple[str, ...]) -> str:
         return next((values[key] for key in keys if key in values), "")

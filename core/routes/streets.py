@@ -51,25 +51,55 @@ def to_local_plane(lonlat: Floats) -> tuple[Floats, str]:
     return np.column_stack(Proj(crs)(lonlat[:, 0], lonlat[:, 1])), crs
 
 
-def build_network(
+@dataclass(frozen=True, eq=False)
+class StreetMap:
+    """A network, and the links of each line that it was built from."""
+
+    network: Network
+    lines: Sequence[Line]
+    drawn: list[Drawn]
+
+    @property
+    def ways(self) -> dict[str, Drawn]:
+        """The links of all the lines that have each id."""
+        ways: dict[str, Drawn] = defaultdict(list)
+        for line, links in zip(self.lines, self.drawn, strict=True):
+            ways[line.id] += links
+        return dict(ways)
+
+    def merged(self) -> "StreetMap":
+        """The same map after `merge_chains`."""
+        chains = _chains(self.network)
+        joined = {link: number for number, chain in enumerate(chains) for link in chain}
+        drawn = [[(joined[link], along) for link, along in links] for links in self.drawn]
+        return StreetMap(_from_chains(self.network, chains), self.lines, drawn)
+
+
+def build_map(
     lines: Sequence[Line],
     xy: Floats,
     point_names: Sequence[str],
     *,
     crs: str,
     restrictions: Sequence[Restriction] = (),
-) -> Network:
+) -> StreetMap:
     """Cut the lines wherever they share a point, and make a link for each open direction.
 
     A link takes its line's id, then `#0`, `#1`... if the line is cut, and `:rev` if it runs
     against the drawing order.
     """
     uses = Counter(point for line in lines for point in line.points)
-    pieces = [(line, piece) for line in lines for piece in _cut(line.points, uses)]
-    piece_count = Counter(line.id for line, _ in pieces)
+    drawn: list[Drawn] = [[] for _ in lines]
+    pieces = [
+        (line, own, piece)
+        for line, own in zip(lines, drawn, strict=True)
+        for piece in _cut(line.points, uses)
+    ]
+    piece_count = Counter(line.id for line, *_ in pieces)
     numbered: Counter[str] = Counter()
-    links, owners, paths, seconds = [], [], [], []
-    for line, piece in pieces:
+    links: list[str] = []
+    owners, paths, seconds = [], [], []
+    for line, own, piece in pieces:
         link = line.id if piece_count[line.id] == 1 else f"{line.id}#{numbered[line.id]}"
         numbered[line.id] += 1
         metres = length(xy[piece])
@@ -79,6 +109,7 @@ def build_network(
         ):
             if not speed:
                 continue
+            own.append((len(links), not suffix))
             links.append(link + suffix)
             owners.append(line)
             paths.append(path)
@@ -100,9 +131,9 @@ def build_network(
         streets=tuple(line.street for line in owners),
         seconds=np.array(seconds),
     )
-    if not restrictions:
-        return network
-    return _restrict(network, [line.id for line in owners], paths, restrictions)
+    if restrictions:
+        network = _restrict(network, [line.id for line in owners], paths, restrictions)
+    return StreetMap(network, lines, drawn)
 
 
 def merge_chains(network: Network) -> Network:
@@ -110,6 +141,10 @@ def merge_chains(network: Network) -> Network:
 
     A joined link keeps the id of whichever of its parts came first in the network.
     """
+    return _from_chains(network, _chains(network))
+
+
+def _chains(network: Network) -> list[list[int]]:
     following = _sole_continuations(network)
     continued = set(following.values())
     starts = [link for link in range(len(network.links)) if link not in continued]
@@ -121,7 +156,7 @@ def merge_chains(network: Network) -> Network:
         chains.append(chain)
     # A ring that meets nothing has no first link, and stays in its parts.
     chains += [[link] for link in continued.difference(*chains)]
-    return _from_chains(network, sorted(chains, key=min))
+    return sorted(chains, key=min)
 
 
 def keep_links(network: Network, keep: Bools) -> Network:

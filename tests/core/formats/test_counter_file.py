@@ -86,8 +86,8 @@ def test_files_add_up_and_unknown_stays_unknown():
 
 
 def test_unused_columns_are_named():
-    (notice,) = read_text("from,to,count,hour\na,b,1,8\n").notices
-    assert notice == "c.csv: these columns were not used: hour."
+    (notice,) = read_text("from,to,count,lane\na,b,1,8\n").notices
+    assert notice == "c.csv: these columns were not used: lane."
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import pytest
 from pyproj import Transformer
 
 from veilflow.core.errors import InputError
-from veilflow.core.formats.geojson import is_geojson, read_geojson
+from veilflow.core.formats.geojson import read_geojson, recognise
+from veilflow.core.formats.sources import Source
 
 WEST, MIDDLE, EAST, NORTH = [3.87, 43.6], [3.871, 43.6], [3.872, 43.6], [3.871, 43.601]
 
@@ -18,6 +19,10 @@ def line(*points, kind="LineString", **properties):
 
 def document(*features, **members):
     return json.dumps({"type": "FeatureCollection", "features": features} | members).encode()
+
+
+def is_geojson(content):
+    return recognise(Source.from_bytes("map", content))
 
 
 def read(*features, **members):

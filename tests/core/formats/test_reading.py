@@ -144,7 +144,7 @@ def test_a_list_of_paths(tmp_path):
         ({"a": 1}, "dict cannot be read"),
         (file(b" \n"), "empty"),
         (file(zipped({"README": "hello"})), "holds no trips"),
-        (file(zipped({"[Content_Types].xml": "<Types/>", "xl/a": "a,b"})), "spreadsheet"),
+        (file(zipped({"[Content_Types].xml": "<Types/>", "xl/a": "a,b"})), "office document"),
         (file(gzip.compress(b"a,b\n" * 99)[:-9]), "cut short"),
         (file(zipped({"a": "a,b"})[:-9]), "cut short"),
         (file(zipped({"a": "a,b"})[:31] + zipped({"a": "a,b"})[33:]), "damaged"),

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veilflow.core.routes.streets import Line, build_network, keep_links, merge_chains
+from veilflow.core.routes.streets import Line, build_map, keep_links, merge_chains
 
 XY = np.random.default_rng(0).uniform(0, 1000, (12, 2))
 NAMES = [str(point) for point in range(len(XY))]
@@ -26,7 +26,7 @@ def build(drawing):
         Line(id=str(number), points=points, street=street, forward=36, backward=backward)
         for number, (points, street, backward) in enumerate(drawing)
     ]
-    return build_network(lines, XY, NAMES, crs="local")
+    return build_map(lines, XY, NAMES, crs="local").network
 
 
 def segments(network):
