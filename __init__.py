@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from veilflow.core.analysis.rules import mine_rules as mine_rules
     from veilflow.core.analysis.rules import randomize as randomize
     from veilflow.core.analysis.simulation import simulate as simulate
+    from veilflow.core.analysis.volumes import link_volumes as link_volumes
     from veilflow.core.analysis.what_if import what_if as what_if
     from veilflow.core.errors import VeilflowError as VeilflowError
     from veilflow.core.examples.catalogue import example as example
@@ -42,6 +43,7 @@ _MODULES = {
     "example": "examples.catalogue",
     "explain": "analysis.questions",
     "find_streets": "analysis.questions",
+    "link_volumes": "analysis.volumes",
     "mine_itemsets": "analysis.rules",
     "mine_routes": "analysis.routes",
     "mine_rules": "analysis.rules",

@@ -9,6 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 from flask import session
 
+from veilflow.components.suggestions import route_suggestions
 from veilflow.core.analysis.counts import automaton_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, LimitError
@@ -17,37 +18,49 @@ from veilflow.core.examples.catalogue import EXAMPLES, example
 SERVED = "files"
 MOST_BYTES = 2 * 10**9
 UPLOADS_FOR_A_BROWSER = 8
+UNSAVED_FOR_A_BROWSER, MOST_UNSAVED = 8, 32
 # Even a tiny data set keeps tables and drawings, so each counts for at least this much.
 _LEAST_BYTES = 10**7
-# Visitors scatter far more than drivers do: few steps are taken by most of them.
-_FOR_CLICKS = {"support": 0.02, "confidence": 0.15}
 
 
 class Workspace:
-    """Uploads stay in memory only. When they outgrow it, the least recently used go."""
+    """Uploads stay in memory only. When they outgrow it, the least recently used go.
+
+    Data with unsaved edits is kept apart, and never makes room for anything.
+    """
 
     def __init__(self, served: Dataset | None) -> None:
         self._served = {SERVED: _usable(served)} if served else {}
         self._uploads: LRUCache[tuple[str, str], Dataset] = LRUCache(
-            MOST_BYTES, lambda data: max(_size(data), _LEAST_BYTES)
+            MOST_BYTES, lambda data: max(size_of(data), _LEAST_BYTES)
         )
+        self._unsaved: dict[tuple[str, str], Dataset] = {}
         self._lock = threading.Lock()
 
-    def add(self, data: Dataset) -> str:
-        if _size(_usable(data)) > MOST_BYTES:
+    def add(self, data: Dataset, key: str | None = None, *, unsaved: bool = False) -> str:
+        """Keep data for this browser: under a new key, or in place of its own with this one."""
+        if size_of(_usable(data)) > MOST_BYTES:
             raise LimitError(f"{data.name} needs more than the dashboard's {MOST_BYTES:,} bytes.")
-        key = secrets.token_hex(4)
         with self._lock:
-            for old in self._own_keys()[: 1 - UPLOADS_FOR_A_BROWSER]:
-                del self._uploads[session["browser"], old]
-            self._uploads[session["browser"], key] = data
-        return key
+            place = session["browser"], key or ""
+            if unsaved and place not in self._unsaved:
+                self._check_room_for_edits()
+            if not (self._uploads.pop(place, None) or self._unsaved.pop(place, None)):
+                place = session["browser"], secrets.token_hex(4)
+            if unsaved:
+                self._unsaved[place] = data
+            else:
+                for old in _own(self._uploads)[: 1 - UPLOADS_FOR_A_BROWSER]:
+                    del self._uploads[old]
+                self._uploads[place] = data
+        return place[1]
 
     def get(self, key: str) -> Dataset:
         if key in EXAMPLES:
             return example(key)
+        place = session["browser"], key
         with self._lock:
-            data = self._served.get(key) or self._uploads.get((session["browser"], key))
+            data = self._served.get(key) or self._unsaved.get(place) or self._uploads.get(place)
         if data is None:
             raise InputError(
                 "This data is no longer here: uploads are kept in memory only, until the server "
@@ -56,9 +69,10 @@ class Workspace:
         return data
 
     def choices(self, page: str) -> dict[str, str]:
-        """The label of each data set that suits a page, by key: the user's newest first."""
+        """The label of each data set that suits a page, by key: unsaved, then newest first."""
         with self._lock:
-            own = {key: self._uploads[session["browser"], key] for key in self._own_keys()[::-1]}
+            stores = self._unsaved, self._uploads
+            own = {place[1]: store[place] for store in stores for place in _own(store)[::-1]}
         mine = {key: data.name for key, data in (own | self._served).items() if suits(data, page)}
         return mine | {
             key: built_in.label
@@ -70,11 +84,22 @@ class Workspace:
         if key in EXAMPLES:
             return EXAMPLES[key].settings.get(page, {})
         data = self.get(key)
-        is_clicks = page == "routes" and data.sequences is not None and data.network is None
-        return _FOR_CLICKS if is_clicks else {}
+        return route_suggestions(data) if page == "routes" else {}
 
-    def _own_keys(self) -> list[str]:
-        return [key for browser, key in self._uploads if browser == session["browser"]]
+    def _check_room_for_edits(self) -> None:
+        if len(_own(self._unsaved)) >= UNSAVED_FOR_A_BROWSER:
+            raise LimitError(
+                f"{UNSAVED_FOR_A_BROWSER} networks have unsaved edits, which is the limit. "
+                "Save one of them first."
+            )
+        if len(self._unsaved) >= MOST_UNSAVED:
+            raise LimitError(
+                f"This server holds {MOST_UNSAVED} networks with unsaved edits, which is the limit."
+            )
+
+
+def _own(store: Mapping[tuple[str, str], Dataset]) -> list[tuple[str, str]]:
+    return [place for place in store if place[0] == session["browser"]]
 
 
 def suits(data: Dataset, page: str) -> bool:
@@ -84,15 +109,20 @@ def suits(data: Dataset, page: str) -> bool:
 
 
 def _usable(data: Dataset) -> Dataset:
-    """Raise now what mining would raise later, so that bad data never replaces good."""
-    if data.release is None:
+    """Raise now what mining would raise later, so that bad data never replaces good.
+
+    A network is of use even if its counts are not: it can be seen, edited and simulated on.
+    """
+    if data.release is None and data.network is None:
         automaton_of(data)
     return data
 
 
-def _size(value: object) -> int:
+def size_of(value: object) -> int:
     if isinstance(value, np.ndarray):
         return value.nbytes
     if is_dataclass(value):
-        return sum(_size(getattr(value, field.name)) for field in fields(value))
+        return sum(size_of(getattr(value, field.name)) for field in fields(value))
+    if isinstance(value, tuple) and value and is_dataclass(value[0]):
+        return sum(map(size_of, value))
     return 100 * len(value) if isinstance(value, tuple) else 0

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from veilflow.core.routes.network import Network
 
 GAP, NEXT = " … ", " → "
+_READABLE_ID = 6
 _HEADINGS = ("eastbound", "northbound", "westbound", "southbound")
 
 
@@ -13,12 +14,18 @@ def describe(pattern: Sequence[str], network: Network | None, *, with_extent: bo
     """A pattern reads "A … B": A and later B.
 
     On a map, links that join read "A → B", and a run of links of one street reads as that street.
+    Links that have only their two junctions for a name read as the chain of those junctions.
     """
     if network is None:
         return GAP.join(pattern)
     if with_extent and (ends := extent(pattern, network)):
         return f"{describe(pattern, network)}, {ends}"
     runs = stretches([network.link_index[symbol] for symbol in pattern], network)
+    if network.streets is None and all(
+        _is_named_by_its_ends(link, network) for run in runs for link in run
+    ):
+        ends = ([network.tail[run[0]], *network.head[run]] for run in runs)
+        return GAP.join(NEXT.join(network.junctions[end] for end in run) for run in ends)
     names = [[street_name(link, network) for link in run] for run in runs]
     if all(len(set(run)) == 1 for run in names):
         return GAP.join(with_heading(run, network) for run in runs)
@@ -28,16 +35,21 @@ def describe(pattern: Sequence[str], network: Network | None, *, with_extent: bo
     )
 
 
+def _is_named_by_its_ends(link: int, network: Network) -> bool:
+    tail, head = (network.junctions[end[link]] for end in (network.tail, network.head))
+    return network.links[link] == f"{tail}-{head}"
+
+
 def label(symbol: str, network: Network | None) -> str:
     """One link by its street, heading and cross streets; a page as it is."""
     return describe([symbol], network, with_extent=True)
 
 
 def junction_label(junction: int, network: Network) -> str:
-    """A junction by the streets that meet there. Its id tells namesakes apart."""
+    """A junction by the streets that meet there. A short id tells namesakes apart."""
     name, streets = network.junctions[junction], sorted(network.streets_at[junction])
     if streets:
-        return f"{' / '.join(streets[:2])} ({name})"
+        return " / ".join(streets[:2]) + (f" ({name})" if len(name) <= _READABLE_ID else "")
     return f"Zone {name}" if network.zones is not None and network.zones[junction] else name
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @contextmanager
@@ -101,6 +101,17 @@ class Dashboard:
 
     def wait_for_graph(self, condition):
         self.page.wait_for_function(f"(cy => cy && {condition})({_CYTOSCAPE})")
+
+    def tap_link(self, link):
+        """Click the middle of a link's first segment."""
+        script = """link => {
+          const {scene, cy} = veilflow.graph, box = cy.container().getBoundingClientRect();
+          const [x0, y0, x1, y1] = scene?.lines[scene.linksOf(link)[0]] ?? [];
+          const [zoom, pan] = [cy.zoom(), cy.pan()];
+          return x0 !== undefined &&
+            [box.x + pan.x + zoom * (x0 + x1) / 2, box.y + pan.y + zoom * (y0 + y1) / 2];
+        }"""
+        self.page.mouse.click(*self.page.wait_for_function(script, arg=link).json_value())
 
     def picked_pixels(self):
         """Where the overlay is orange, once it has any."""

@@ -59,11 +59,14 @@ def _coverage(volumes: LinkVolumes) -> Answer:
         for status, count in present.items()
     )
     gaps, dots = _imbalance(survey)
-    rows = [table(["Volume", "Links", "Share"], shares), tag("p", survey.gates), gaps]
+    rows = [table(["Volume", "Links", "Share"], shares), gaps]
     measured = np.count_nonzero(~np.isnan(survey.measured.volume))
+    turns = survey.measured.turn_volume
+    counted_turns = 0 if turns is None else np.count_nonzero(~np.isnan(turns))
+    also = f"and {counted_turns:,} turns " if counted_turns else ""
     return Answer(
-        summary=headline(f"{measured:,} of {len(links):,} links", "have a count"),
-        notices=volumes.notices,
+        summary=headline(f"{measured:,} of {len(links):,} links", f"{also}have a count"),
+        notices=list(dict.fromkeys(filter(None, [survey.gates, *volumes.notices]))),
         rows=joined(rows),
         marks=Marks(strokes=strokes, dots=dots),
     )
