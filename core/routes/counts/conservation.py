@@ -6,7 +6,7 @@ import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, sum_by
 from veilflow.core.routes.counts.ledger import Ledger
-from veilflow.core.routes.counts.solver import determined, least_squares, nearest
+from veilflow.core.routes.counts.solver import any_solution, determined, least_squares, nearest
 from veilflow.core.routes.turning import split_traffic
 
 # What one vehicle costs on a U-turn and at a reluctant gate, in units of the largest count.
@@ -22,23 +22,26 @@ class Flows:
     fixed: Bools
 
 
-def fill(ledger: Ledger) -> Flows:
+def fill(ledger: Ledger, *, estimate: bool = True) -> Flows:
     """Infer what conservation determines, and estimate the rest.
 
     The estimate is the least traffic, spread most evenly, that joins the counts up: the smallest
     sum of squares over uncounted links and turns. It turns back only where it must.
+    Without `estimate`, which is far quicker, those flows stay at their lower bounds.
     """
     unknown = np.isnan(ledger.count)
-    open_legs = unknown & (np.arange(len(unknown)) < ledger.legs)
-    equations, involved = ledger.equations(ledger.touched_by(open_legs))
+    equations, involved = ledger.equations(ledger.touched_by(unknown[: ledger.legs]))
     sought = unknown & involved
     value, fixed = np.where(unknown, ledger.least, ledger.count), ~unknown
     wanted, equations = -(equations @ value), equations[:, sought]
-    price = _GATE_PRICE * ledger.reluctant
-    price[ledger.legs :] += _U_TURN_PRICE * ledger.turns_back
-    target = -price[sought] * value.max(initial=0)
-    value[sought] += nearest(equations, wanted, target, np.ones(len(target)))
     fixed[sought] = determined(equations)
+    if estimate:
+        price = _GATE_PRICE * ledger.reluctant
+        price[ledger.legs :] += _U_TURN_PRICE * ledger.turns_back
+        target = -price[sought] * value.max(initial=0)
+        value[sought] += nearest(equations, wanted, target, np.ones(len(target)))
+    else:
+        value[sought] += any_solution(equations, wanted) * fixed[sought]
     return Flows(value[: ledger.legs], fixed[: ledger.legs])
 
 

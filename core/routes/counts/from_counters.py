@@ -41,7 +41,7 @@ def survey_counters(network: Network, counters: Counters, balance: str) -> Surve
     except InputError as error:
         return blocked(network, measured, error.cause)
     fitted = fit_turns(used, network) if needs_turns(used, network) else None
-    volume, given = _volumes(network, used), measured.volume
+    volume, unbalanced = _volumes(network, used), _volumes(network, filled)
     entries, exits = _trip_ends(network, fitted or used)
     imbalance, throughput = _junctions(network, counters, filled)
     listed = (counters.source == OUTSIDE).any() or (counters.target == OUTSIDE).any()
@@ -53,8 +53,8 @@ def survey_counters(network: Network, counters: Counters, balance: str) -> Surve
         measured=measured,
         volume=volume,
         status=np.select(
-            [np.isnan(volume), np.isnan(given), gaps(given, volume) != 0],
-            [Status.UNKNOWN, Status.INFERRED, Status.ADJUSTED],
+            [np.isnan(volume), gaps(unbalanced, volume) != 0, np.isnan(measured.volume)],
+            [Status.UNKNOWN, Status.ADJUSTED, Status.INFERRED],
             Status.COUNTED,
         ),
         entries=entries,

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from veilflow.core.arrays import Bools, Floats, Ints, sum_by
+from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.routes.balance import gaps
-from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
+from veilflow.core.routes.counters import OUTSIDE
 from veilflow.core.routes.counts import wording
 from veilflow.core.routes.counts.conservation import Flows, fill, reconciled, turn_flows
 from veilflow.core.routes.counts.ledger import Ledger, ledger_of
 from veilflow.core.routes.counts.periods import added_up
 from veilflow.core.routes.counts.survey import Status, Survey, blocked
+from veilflow.core.routes.counts.to_counters import junction_counters, link_ends, turn_counters
 from veilflow.core.routes.counts.trip_ends import BOUNDARY, ZONES, zones_on_roads
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
@@ -20,6 +21,8 @@ from veilflow.core.routes.street_counts import StreetCounts
 # The line between estimating and refusing; docs/counts.md has the measurements behind it.
 LEAST_KNOWN_TRAFFIC = 0.6
 LEAST_KNOWN_LINKS = 0.25
+# Fewer links will do if no more than this share of their traffic leads off them.
+_STRAYS = 0.01
 # A gap above this share of its junction's traffic is more than a miscount.
 _WIDE_GAP = 0.25
 
@@ -35,21 +38,33 @@ def survey_streets(network: Network, periods: Sequence[StreetCounts], balance: s
         if 2 * on_roads > network.zones.sum():
             return blocked(network, counts, wording.no_trips_file(network, on_roads))
 
-    flows = fill(taken)
+    scattered = _scattered(taken)
+    flows = scattered or fill(taken)
     imbalance, throughput = _junctions(taken, flows)
+    if scattered:
+        unsure = taken.touched_by(~flows.fixed)
+        imbalance[unsure] = throughput[unsure] = np.nan
+        survey = replace(
+            blocked(network, counts, ""),
+            volume=flows.value[: taken.links],
+            status=_status(taken, flows, flows),
+            imbalance=imbalance,
+            throughput=throughput,
+        )
+        return _refused(survey, wording.too_thin(survey))
     if BOUNDARY in taken.gate_sources and _trips_start_inside(taken, flows):
         taken = ledger_of(network, counts, least, anywhere=True)
         flows = fill(taken)
-    ledger, turns = taken, turn_flows(taken, flows.value)
+    ledger, unbalanced, turns = taken, flows, turn_flows(taken, flows.value)
     disagreement = wording.disagreement(taken, flows.value, turns)
     if disagreement and balance != "none":
         ledger = reconciled(taken)
         flows = fill(ledger)
         turns = turn_flows(ledger, flows.value)
 
-    volume, status = flows.value[: ledger.links], _status(taken, flows)
-    known = _known_volume(taken, flows)
-    entries, exits = _trip_ends(ledger, flows.value, turns)
+    volume, status = flows.value[: ledger.links], _status(taken, unbalanced, flows)
+    known = np.minimum(_known_volume(taken, flows), volume)
+    entries, exits = link_ends(ledger, flows.value, turns)
     survey = Survey(
         network=network,
         measured=counts,
@@ -62,23 +77,15 @@ def survey_streets(network: Network, periods: Sequence[StreetCounts], balance: s
         gates=wording.gates(ledger),
         known_traffic=float(known.sum() / volume.sum()) if volume.any() else 0.0,
     )
-    if obstacle := _obstacle(survey, known):
-        guessed, nothing = status == Status.ESTIMATED, np.full(len(volume), np.nan)
-        return replace(
-            survey,
-            volume=np.where(guessed, np.nan, volume),
-            status=np.where(guessed, Status.UNKNOWN, status),
-            entries=nothing,
-            exits=nothing,
-            gates="",
-            known_traffic=np.nan,
-            obstacle=obstacle,
-        )
-    by_turn = _turn_counters(ledger, turns, survey)
+    if survey.known_traffic < LEAST_KNOWN_TRAFFIC:
+        return _refused(survey, wording.too_thin(survey))
+    if volume.sum() >= 2 * len(network.junctions) * survey.trips:
+        return _refused(survey, wording.no_trip_ends(survey))
+    by_turn = turn_counters(ledger, turns, survey)
     turns_counted = ledger.turn_is_counted.any() or ledger.least[ledger.legs :].any()
     return replace(
         survey,
-        counters=by_turn if turns_counted else _junction_counters(ledger, survey),
+        counters=by_turn if turns_counted else junction_counters(ledger, survey),
         fitted=None if turns_counted else by_turn,
         notices=tuple(wording.notices(survey, taken, ledger, disagreement, len(periods))),
     )
@@ -89,13 +96,10 @@ def _junctions(ledger: Ledger, flows: Flows) -> tuple[Floats, Floats]:
     arriving, leaving = ledger.sides(flows.value)
     gap = gaps(arriving, leaving)
 
-    def lacking(legs: Bools) -> Bools:
-        return np.add(*ledger.sides(legs.astype(np.float64))) > 0
-
     # A flow chosen to balance its junction says nothing of whether the counts there agree.
-    untested = lacking(np.isnan(ledger.count))
+    untested = ledger.touched_by(np.isnan(ledger.count[: ledger.legs]))
     untested[ledger.target[ledger.before[ledger.turn_is_counted]]] = False
-    unsure = lacking(~flows.fixed)
+    unsure = ledger.touched_by(~flows.fixed)
     return (
         np.where((untested | unsure) & (gap == 0), np.nan, gap),
         np.where(unsure & (gap == 0), np.nan, np.maximum(arriving, leaving)),
@@ -111,96 +115,48 @@ def _trips_start_inside(ledger: Ledger, flows: Flows) -> bool:
     return bool(not entries or not exits or wide > entries + exits)
 
 
-def _status(taken: Ledger, flows: Flows) -> Ints:
-    count, volume = taken.count[: taken.links], flows.value[: taken.links]
-    return np.select(
-        [~flows.fixed[: taken.links], np.isnan(count), gaps(count, volume) != 0],
-        [Status.ESTIMATED, Status.INFERRED, Status.ADJUSTED],
+def _status(taken: Ledger, unbalanced: Flows, flows: Flows) -> Ints:
+    status = np.select(
+        [
+            ~flows.fixed,
+            gaps(unbalanced.value, flows.value) != 0,
+            np.isnan(taken.count[: taken.legs]),
+        ],
+        [Status.ESTIMATED, Status.ADJUSTED, Status.INFERRED],
         Status.COUNTED,
     )
+    return status[: taken.links]
 
 
 def _known_volume(taken: Ledger, flows: Flows) -> Floats:
     """The part of each link's volume that rests on counts, those of its turns included."""
     turns, legs = taken.least[taken.legs :], taken.legs
     bounds = [sum_by(side, turns, legs) for side in (taken.before, taken.after)]
-    least = np.minimum(np.max([taken.least[:legs], *bounds], axis=0), flows.value)
+    least = np.max([taken.least[:legs], *bounds], axis=0)
     return np.where(flows.fixed, flows.value, least)[: taken.links]
 
 
-def _obstacle(survey: Survey, known: Floats) -> str | None:
-    informed = (known > 0) | ~np.isnan(survey.measured.volume)
-    # Few links are enough if their counts join up with no traffic on the others.
-    thin = informed.mean() < LEAST_KNOWN_LINKS and survey.known_traffic < 0.99
-    if thin or survey.known_traffic < LEAST_KNOWN_TRAFFIC:
-        return wording.too_thin(survey)
-    if survey.volume.sum() >= 2 * len(survey.network.junctions) * survey.trips:
-        return wording.no_trip_ends(survey)
-    return None
+def _scattered(taken: Ledger) -> Flows | None:
+    """The flows that the counts fix, if they cover few links and traffic leads off those."""
+    links = taken.links
+    if np.mean(~np.isnan(taken.count[:links])) >= LEAST_KNOWN_LINKS:
+        return None
+    flows = fill(taken, estimate=False)
+    known = _known_volume(taken, flows)
+    if np.mean((known > 0) | flows.fixed[:links]) >= LEAST_KNOWN_LINKS:
+        return None
+    alone = fill(replace(taken, count=np.append(known, taken.count[links:])), estimate=False)
+    strays = np.abs(np.subtract(*taken.sides(alone.value))).sum()
+    return flows if strays > _STRAYS * known.sum() else None
 
 
-def _trip_ends(ledger: Ledger, legs: Floats, turns: Floats) -> tuple[Floats, Floats]:
-    """The trips that start and end on each link. Traffic with no way in or on must do so."""
-
-    def ends(gate: Ints, link: Ints) -> Floats:
-        # Fitting scales an unbalanced junction's flows; a gate keeps its own count.
-        fitted = sum_by(gate, turns, ledger.legs)
-        scale = np.divide(legs, fitted, out=np.zeros(ledger.legs), where=fitted > 0)
-        trips = sum_by(link, turns * scale[gate] * (gate >= ledger.links), ledger.legs)
-        return np.where(sum_by(link, turns, ledger.legs) > 0, trips, legs)[: ledger.links]
-
-    return ends(ledger.before, ledger.after), ends(ledger.after, ledger.before)
-
-
-def _turn_counters(ledger: Ledger, turns: Floats, survey: Survey) -> Counters:
-    """Counters whose state is the last link."""
-    names, links = ledger.network.links, np.arange(ledger.links)
-    moves = (ledger.before < ledger.links) & (ledger.after < ledger.links)
-    outside = np.full(len(links), OUTSIDE)
-    target = np.r_[ledger.after[moves], links, outside]
-    return _used(
-        Counters(
-            states=names,
-            symbols=names,
-            source=np.r_[ledger.before[moves], outside, links],
-            target=target,
-            symbol=np.where(target == OUTSIDE, SILENT, target),
-            count=np.r_[turns[moves], survey.entries, survey.exits],
-        )
-    )
-
-
-def _junction_counters(ledger: Ledger, survey: Survey) -> Counters:
-    """The paper's counters. Traffic into a zone with no way through ends in a state of its own."""
-    network, size = ledger.network, len(ledger.network.junctions)
-    closed = np.zeros(size, dtype=bool) if network.zones is None else network.zones.copy()
-    moves = (ledger.before < ledger.links) & (ledger.after < ledger.links)
-    closed[ledger.target[ledger.before[moves]]] = False
-    states = (*network.junctions, *(f"{network.junctions[z]} (end)" for z in closed.nonzero()[0]))
-    head = np.where(closed, size + closed.cumsum() - 1, np.arange(size))[network.head]
-    every, outside = np.arange(len(states)), np.full(len(states), OUTSIDE)
-    return _used(
-        Counters(
-            states=states,
-            symbols=network.links,
-            source=np.r_[network.tail, outside, every],
-            target=np.r_[head, every, outside],
-            symbol=np.r_[np.arange(ledger.links), np.full(2 * len(states), SILENT)],
-            count=np.r_[
-                survey.volume,
-                sum_by(network.tail, survey.entries, len(states)),
-                sum_by(head, survey.exits, len(states)),
-            ],
-        )
-    )
-
-
-def _used(counters: Counters) -> Counters:
-    rows = counters.count > 0
+def _refused(survey: Survey, obstacle: str) -> Survey:
+    """The same survey without its estimates."""
+    guessed = survey.status == Status.ESTIMATED
     return replace(
-        counters,
-        source=counters.source[rows],
-        target=counters.target[rows],
-        symbol=counters.symbol[rows],
-        count=counters.count[rows],
+        blocked(survey.network, survey.measured, obstacle),
+        volume=np.where(guessed, np.nan, survey.volume),
+        status=np.where(guessed, Status.UNKNOWN, survey.status),
+        imbalance=survey.imbalance,
+        throughput=survey.throughput,
     )

@@ -59,10 +59,9 @@ class Ledger:
         size, values = len(self.network.junctions) + 1, values[: self.legs]
         return sum_by(self.target + 1, values, size)[1:], sum_by(self.source + 1, values, size)[1:]
 
-    def touched_by(self, flows: Bools) -> Bools:
-        """The junctions that any of these legs or turns meets."""
-        touched: Bools = np.add(*self.sides(flows.astype(np.float64))) > 0
-        touched[self.target[self.before[flows[self.legs :]]]] = True
+    def touched_by(self, legs: Bools) -> Bools:
+        """The junctions that any of these legs meets."""
+        touched: Bools = np.add(*self.sides(legs.astype(np.float64))) > 0
         return touched
 
     def equations(self, detailed: Bools) -> tuple[csr_array, Bools]:

@@ -74,7 +74,7 @@ def _on_turns(counts: StreetCounts, turns: Ints) -> StreetCounts:
 
 def _mean_shares(shares: Floats, volumes: Floats, link: Ints) -> Floats:
     """Each period weighs as the link's traffic then, or failing that as all counted traffic."""
-    always = ~np.isnan(volumes).any(axis=0)
+    always = ~np.isnan(volumes.sum(axis=0))
     overall = volumes[:, always].sum(axis=1, keepdims=True)
     weights = np.where(always[link], volumes[:, link], overall)
     weights[:, weights.sum(axis=0) == 0] = 1

@@ -7,10 +7,11 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
 from veilflow.core.arrays import Bools, Floats
+from veilflow.core.errors import LimitError
 
 # Equations give way by this much for each unit of cost, so that those in conflict share their gap.
 _GIVE = 1e-10
-_STEPS = 80
+_STEPS = 200
 _CONVERGED = 1e-20
 # A value below this share of the largest is a zero that the interior-point method is nearing.
 _ZERO = 1e-8
@@ -51,8 +52,27 @@ def nearest(equations: csr_array, wanted: Floats, target: Floats, variance: Floa
     values = _interior_point(equations, wanted, target / scale, variance)
     values[values < _ZERO] = 0
     # A last correction, in proportion to the values, restores the equations and keeps the zeros.
-    values += values * (equations.T @ _factorised(equations, values)(wanted - equations @ values))
-    return np.round(np.maximum(values, 0) * scale, 11 - int(np.log10(scale)))
+    return _tidied(_corrected(equations, wanted, values, values) * scale, scale)
+
+
+def any_solution(equations: csr_array, wanted: Floats) -> Floats:
+    """A quick solution that is right only for the unknowns that are `determined`."""
+    size = equations.shape[1]
+    values = _corrected(equations, wanted, np.zeros(size), np.ones(size))
+    return _tidied(values, np.abs(wanted).max(initial=1))
+
+
+def _corrected(equations: csr_array, wanted: Floats, values: Floats, weights: Floats) -> Floats:
+    solve = _factorised(equations, weights)
+    for _ in range(3):
+        unmet = wanted - equations @ values
+        conflict = _GIVE * solve(unmet)
+        values = values + weights * (equations.T @ solve(unmet - conflict))
+    return values
+
+
+def _tidied(values: Floats, scale: float) -> Floats:
+    return np.maximum(values, 0).round(11 - int(np.log10(scale)))
 
 
 def _interior_point(
@@ -60,12 +80,13 @@ def _interior_point(
 ) -> Floats:
     """Mehrotra's predictor and corrector. It takes a few dozen factorisations at any size."""
     values, prices = np.ones(len(target)), np.zeros(len(wanted))
-    slack = np.full(len(target), 1e3)
+    # Starting as high as a conflict can drive it: from below, the steps would only creep.
+    slack = np.full(len(target), 1 / _GIVE)
     for _ in range(_STEPS):
         products = values * slack
         unmet = wanted - equations @ values - _GIVE * prices
         if products.mean() < _CONVERGED and np.abs(unmet).max() < 1e-6:
-            break
+            return values
         gradient = (values - target) / variance - equations.T @ prices - slack
         weights = 1 / (1 / variance + slack / values)
         solve, change = _factorised(equations, weights), -products
@@ -81,7 +102,7 @@ def _interior_point(
         values += step * to_values
         prices += step * to_prices
         slack += step * to_slack
-    return values
+    raise LimitError(f"The counts could not be made to balance in {_STEPS} steps.")
 
 
 def _factorised(equations: csr_array, weights: Floats) -> Callable[[Floats], Floats]:
@@ -109,5 +130,5 @@ def least_squares(equations: csr_array, counts: Floats, least: Floats) -> Floats
     # A zero may be a dead counter, so it can move as much as a count of one.
     spread = np.maximum(counts, min(1, largest / 100)) / largest
     least = np.where(counted, 0, least)
-    variance = np.where(counted, spread, 1e5)
+    variance = np.where(counted, spread, 1e8)
     return least + nearest(equations, -(equations @ least), np.nan_to_num(counts), variance)

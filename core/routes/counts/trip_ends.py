@@ -11,7 +11,7 @@ from veilflow.core.routes.street_counts import StreetCounts
 
 TRIPS_FILE = "the trips file"
 COUNTED = "the counts of departed and arrived vehicles"
-ZONES = "the traffic from and to the zones"
+ZONES = "the links that leave and reach the zones"
 BOUNDARY = "the boundary links"
 IMBALANCE = "the imbalance at each junction"
 
@@ -70,7 +70,7 @@ def gates_of(
         )
 
     def unjoined(turns: Ints) -> Bools:
-        return np.bincount(turns[:, side], minlength=len(end)) == 0
+        return ~np.isin(np.arange(len(end)), turns[:, side])
 
     loose = unjoined(network.allowed_turns[~is_u_turn(network)])
     # Counted traffic on a link that no turn joins has nowhere else to come from or go.

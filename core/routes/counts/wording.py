@@ -110,7 +110,7 @@ def notices(survey: Survey, taken: Ledger, used: Ledger, gap: str, periods: int)
             "with the least traffic that joins the counts up, which is "
             f"{percent(round(1 - survey.known_traffic, 4))} of all. Routes over them are less sure."
         )
-    if partial := np.count_nonzero(np.isnan(taken.count) & (taken.least > 0)):
+    if partial := int((np.isnan(taken.count) & (taken.least > 0)).sum()):
         yield (
             f"{counted(partial, 'count')} missing in some periods: each total is taken to be at "
             "least the sum of the periods that have it."
