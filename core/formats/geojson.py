@@ -15,6 +15,7 @@ from veilflow.core.errors import InputError
 from veilflow.core.formats.feature_counts import Point, counts_in, point_counts, point_nodes
 from veilflow.core.formats.gathering import Count
 from veilflow.core.formats.link_counts import LinkCount, link_volumes
+from veilflow.core.formats.lookup import Lookup
 from veilflow.core.formats.parameters import ReadOptions, check_options
 from veilflow.core.formats.parts import Ground, Parts
 from veilflow.core.formats.positions import LONLAT, are_degrees, transformed
@@ -139,10 +140,16 @@ def _join(
         raise counts[0][0].error("counts at points need a network or a map. Open them with one.")
     joined: list[Count] = []
     for source, rows in counts:
-        if lookup.network is own or not any(row.drawn for row in rows):
-            joined += link_volumes(source, rows, lookup)
-        else:
-            source.note("its counts were not used, as it only lends its shapes to the network.")
+        if own and own is not lookup.network:
+            # The map only draws another file's network, whose links have the same junctions.
+            same = [lookup.between.get(ends, [])[:1] for ends in Lookup(own).ends]
+            rows = [
+                row._replace(drawn=[(x, along) for link, along in row.drawn for x in same[link]])
+                if row.drawn
+                else row
+                for row in rows
+            ]
+        joined += link_volumes(source, rows, lookup)
     return Parts(counts=joined)
 
 

@@ -15,7 +15,8 @@ ROLES = {
     "begin": {"begin", "start", "begintime", "starttime", "intervalbegin"},
     "end": {"end", "endtime", "intervalend"},
 }
-_CLOCK = re.compile(r"(?<![\d:+])(\d\d?):(\d\d)(?::(\d\d))?")
+_CLOCK = re.compile(r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d))?")
+_OFFSET = re.compile(r"(\d\dT[\d:.]+|\d\d \d\d:\d\d:[\d.]+)[+-]\d\d:\d\d$")
 _HALF_DAY = re.compile(r"(?<![a-z])([ap])\.?m\b", re.IGNORECASE)
 _SORTABLE_DAY = re.compile(r"\d{4}(-\d\d){0,2}|\d{0,9}")
 
@@ -64,7 +65,7 @@ def in_time_order(periods: Iterable[Period]) -> list[Period]:
 
 
 def _period(day: str, start: str, end: str) -> Period:
-    text = "–".join(filter(None, (start, end)))
+    text = "–".join(_OFFSET.sub(r"\1", time) for time in (start, end) if time)
     clocks = list(_CLOCK.finditer(text))
     if not clocks:
         if _SORTABLE_DAY.fullmatch(start) and "-" in start:
@@ -74,6 +75,9 @@ def _period(day: str, start: str, end: str) -> Period:
     day = day or text[: clocks[0].start()].strip(" T")
     begin, *later = (_seconds(clock) for clock in clocks)
     if later:
+        # In 11:00-1:00 pm, the pm is the end's alone.
+        if begin > later[0] >= 43_200 and len(_HALF_DAY.findall(text)) == 1:
+            begin -= 43_200
         return between(begin, later[0] + 86_400 * (later[0] <= begin), day)
     return Period(f"{day} {_clock(begin)}".strip(), day, begin)
 

@@ -104,9 +104,11 @@ def _parse(source: Source) -> _File:
     rows: list[Row] = []
     for line, row in enumerate(text.replace(";", " ").replace(":", " ").split("\n"), 1):
         cells = row.partition("~")[0].split()
-        # A sheet of a workbook comes with commas.
-        if len(cells) == 1 or (cells and cells[-1].endswith(",")):
-            cells = " ".join(cells).replace(",", " ").split()
+        if "," in row:
+            # A workbook's sheet comes with commas. Amid spaces, one between digits is a decimal.
+            cells = re.sub(
+                "," if len(cells) == 1 else r"(?<!\d),|,(?!\d)", " ", " ".join(cells)
+            ).split()
         if cells and (cells[0][0].isdecimal() or cells[0].casefold() == "origin"):
             rows.append((line, cells))
         elif cells and rows and cells[0][0] not in "<#":

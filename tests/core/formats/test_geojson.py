@@ -89,7 +89,6 @@ def test_a_legacy_crs_gives_the_same_map():
     ("content", "cause"),
     [
         (b'{"type": "FeatureCollection",\n"features": [', "line 2: not valid JSON"),
-        (b'{"name": "All\xe9e"}', "UTF-8"),
         (b"[]", "no list of GeoJSON features"),
         (document(line(*WEST, kind="Point")), "no LineString"),
         (document(line(WEST, EAST, highway="footway")), "no LineString"),

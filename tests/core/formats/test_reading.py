@@ -29,12 +29,35 @@ SAMPLES = {
     b'y="0"/><connection from="a" to="a"/></net>',
     "sumo-routes": b'<routes><routeDistribution id="d"><route id="r" edges="a b" probability="1"/>'
     b'</routeDistribution><flow route="d" end="9" period="2"/><vehicle route="r"/></routes>',
+    "sumo-counts": b'<data><interval begin="0" end="9"><edgeRelation from="a" to="b" via="c" '
+    b'count="1"/><edgeRelation from="b" to="a" ratio="2"/><edge id="a" left="1"/>'
+    b"</interval></data>",
+    "tntp": b"<NUMBER OF ZONES> 1\n<FIRST THRU NODE> 2\n~ x\n1 2 1 1 1 ;\n2 1 1 1 1 ;\n",
+    "gmns": b"link_id,from_node_id,to_node_id,directed,volume\na,1,2,0,5\nb,2,3,1,\n",
+    "utdf": b"[Nodes]\nINTID,TYPE,X,Y\n1,0,0,0\n2,1,1,0\n[Lanes]\nRECORDNAME,INTID,NBT\n"
+    b"Up Node,1,2\nDest Node,1,3\nVolume,1,5\n[Volume]\nDATE,TIME,INTID,NBT\n1/2/2025,715,1,4\n",
+    "osm": b'<osm version="0.6"><node id="1" lon="1" lat="1"/><node id="2" lon="1" lat="1.1"/>'
+    b'<way id="1"><nd ref="1"/><nd ref="2"/><tag k="highway" v="road"/></way></osm>',
+    "geojson": b'{"type":"Feature","properties":{"aadt":1},"geometry":{"type":"LineString",'
+    b'"coordinates":[[1,1],[1,1.1]]}}',
+    "link-counts": b"link,dir,begin,end,count\na,N,7:00,8:00,5\na,,,,1\n",
+    "nodes": b"id,lon,lat,name\n1,1.5,2,x\n2,1.6,2,\n",
+    "network": b'{"format": "veilflow network", "version": 1, "junctions": {"id": ["A", "B"]}, '
+    b'"links": {"id": ["a"], "from": ["A"], "to": ["B"]}}',
     "log": (line("/a%20?x") + line("/b", second=5, tail=' "192.0.2.7:1, ::1"')).encode(),
     "baskets": b'a,"b c"\nd,e,f\ng\n',
     "spmf": b"@ITEM=1=a\n1 -1 2 -1 -2\n3 -1 -2\n",
     "release": b"# veilflow release 1 rows=2 items=2 keep=0.5 force_zero=0.25 force_one=0.125 "
     b"null=0.125\na,b\n0,1\n1,\n",
 }
+
+
+# What a sample needs beside it.
+BESIDE = {"link-counts": ["sumo-network"], "nodes": ["gmns"]}
+
+
+def with_company(format_name, content):
+    return [file(content), *(file(SAMPLES[other]) for other in BESIDE.get(format_name, []))]
 
 
 def zipped(files):
@@ -59,7 +82,7 @@ def test_every_format_is_offered_and_has_a_sample():
     [bytes, gzip.compress, bz2.compress, lzma.compress, lambda x: zipped({"x": gzip.compress(x)})],
 )
 def test_formats_are_recognised_from_the_content(format_name, pack):
-    assert read(file(pack(SAMPLES[format_name]))).formats == (format_name,)
+    assert read(with_company(format_name, pack(SAMPLES[format_name]))).formats[0] == format_name
 
 
 def test_a_release_is_handed_on():
@@ -192,7 +215,7 @@ def test_damaged_files_give_a_result_or_our_own_error(format_name):
             at = draw.randrange(len(content) + 1)
             content[at : at + draw.choice([0, 1, 1, 9])] = draw.choice(pieces)
         with suppress(VeilflowError):
-            read(file(bytes(content)), format=draw.choice([None, format_name]))
+            read(with_company(format_name, bytes(content)), format=draw.choice([None, format_name]))
             results += 1
     assert 0 < results < 250
 
@@ -210,14 +233,13 @@ print("pandas" in sys.modules)
     assert output.split() == ["False", "False"]
 
 
-# What each real file that is not read must be said to look like, by part of its path.
+# What each real file that cannot be read alone must be told, by part of its path.
 NOT_READ = {
-    "geojson": "GeoJSON",
-    "tntp/": "TNTP",
-    "gmns/": "GMNS",
-    "UTDF": "UTDF",
-    "edge_data": "SUMO edge counts",
-    "turn_ratio": "turn counts",
+    "_node": "nodes without links",
+    "node.csv": "nodes without links",
+    "config.csv": "with the link table",
+    "_trips": "with its net file",
+    "edge_data": "with their .net.xml",
     "detectors": "holds no trips",
     "_json.log": "JSON",
     "iis": "W3C",
@@ -240,7 +262,11 @@ def test_no_real_file_is_silently_misread(real_data):
             assert kind in raised.value.cause.partition("Veilflow reads")[0], place
         else:
             formats.setdefault(*read(path).formats, []).append(path.name.partition(".")[0])
+    assert {name: len(formats.pop(name)) for name in ("tntp", "gmns")} == {"tntp": 9, "gmns": 8}
     assert formats == {
+        "geojson": ["montpellier_centre", "anaheim"],
+        "utdf": ["UTDF"],
+        "sumo-counts": ["turn_ratio"],
         "baskets": ["groceries", "mushroom", "wikispeedia_finished"],
         "spmf": ["BMS1", "BMS2", "msnbc323"],
         "log": ["elastic_apache_combined", "nasa_jul95_common"],
