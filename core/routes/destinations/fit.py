@@ -1,0 +1,93 @@
+"""Fit the destination-aware model to counts, and say how well it meets them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from veilflow.core.arrays import Floats, sum_by
+from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.destinations.descent import descend
+from veilflow.core.routes.destinations.dual import Dual
+from veilflow.core.routes.destinations.flows import by_group
+from veilflow.core.routes.destinations.moves import count_moves, open_moves
+from veilflow.core.routes.destinations.prior import prior_of
+from veilflow.core.routes.destinations.states import automaton_from
+from veilflow.core.routes.network import Network
+from veilflow.core.routes.street_counts import StreetCounts
+
+ROUNDS = 3
+MOST_STEPS = 40
+# Planners take a count as met if its GEH is below this.
+GOOD_GEH = 5.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DestinationFit:
+    """`fitted` is the automaton's own traffic: on every link, on every allowed turn, and at every
+    entry and exit. `geh` is laid out like the evidence, with NaN where nothing was counted."""
+
+    automaton: Automaton
+    fitted: StreetCounts
+    geh: StreetCounts
+
+    @property
+    def all_geh(self) -> Floats:
+        """The GEH of every count that was taken."""
+        geh = self.geh
+        kinds = geh.volume, geh.turn_volume, geh.departed, geh.arrived, geh.entries, geh.exits
+        values = np.concatenate([kind for kind in kinds if kind is not None])
+        return values[~np.isnan(values)]
+
+    @property
+    def share_met(self) -> float:
+        """The share of the counts with a GEH below 5."""
+        return float(np.mean(self.all_geh < GOOD_GEH))
+
+
+def fit_destinations(
+    network: Network, evidence: StreetCounts, *, progress: Callable[[float], object] | None = None
+) -> DestinationFit:
+    """The traffic closest to near-fastest routes between entries and exits that meets the counts.
+
+    `progress` is called with the share of the work that is done, and may raise to cancel.
+    """
+    report = progress or (lambda _: None)
+    report(0.0)
+    counted = count_moves(network, evidence)
+    moves = open_moves(network, counted)
+    prior = prior_of(network, moves)
+    for number in range(ROUNDS):
+        for step, point in enumerate(islice(descend(Dual(moves, prior)), MOST_STEPS)):
+            report((number + step / MOST_STEPS) / (ROUNDS + 0.5))
+        prior = replace(prior, log_weight=point.log_weight, trips=prior.origins @ point.flows.trips)
+    automaton, carried = automaton_from(network, moves, prior.group, by_group(point.flows))
+    report(1.0)
+
+    volume, size = np.zeros(len(counted.source)), len(network.links)
+    volume[moves.number] = carried
+    turns, departed, arrived = np.split(volume, [-2 * size, -size])
+    fitted = StreetCounts(
+        period=evidence.period,
+        volume=sum_by(counted.target, volume, size + 1)[:size],
+        departed=departed,
+        arrived=arrived,
+        turns=network.allowed_turns,
+        turn_volume=turns,
+        entries=sum_by(network.tail, departed, len(network.junctions)),
+        exits=sum_by(network.head, arrived, len(network.junctions)),
+    )
+    misfit = geh(counted.adds @ volume, counted.count)
+    by_kind = {kind: misfit[rows] for kind, rows in counted.kinds.items()}
+    return DestinationFit(
+        automaton=automaton,
+        fitted=fitted,
+        geh=StreetCounts(period=evidence.period, turns=evidence.turns, **by_kind),
+    )
+
+
+def geh(fitted: Floats, counted: Floats) -> Floats:
+    """The GEH statistic, of the counts as they are: its usual limits are for an hour's traffic."""
+    mean = (fitted + counted) / 2
+    return np.abs(fitted - counted) / np.sqrt(np.where(mean > 0, mean, 1))

@@ -1,0 +1,97 @@
+"""The traffic on all paths at once, from one factorisation that serves every destination.
+
+A path's traffic is the product of its moves' weights and the `appeal` of its group of exits, as
+seen from its entry.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csc_array
+from scipy.sparse.linalg import SuperLU, splu
+
+from veilflow.core.arrays import Floats, Ints
+from veilflow.core.routes.destinations.moves import Moves
+
+_TURNS_AT_ONCE = 2_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ways:
+    """`ahead[x, g]` sums the weights of all ways on from link x to an exit of group g."""
+
+    moves: Moves
+    group: Ints
+    weight: Floats
+    factors: SuperLU
+    ahead: Floats
+
+    @property
+    def through(self) -> Floats:
+        """The summed weights of the whole paths from each entry to each group."""
+        entries = self.moves.entries
+        return self.weight[entries, None] * self.ahead[self.moves.target[entries]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Flows:
+    """Link x carries `behind[x, g] * ways.ahead[x, g]` towards group g. `trips` is by entry and
+    group, and `volume` by move."""
+
+    ways: Ways
+    behind: Floats
+    trips: Floats
+    volume: Floats
+
+
+def sum_ways(moves: Moves, group: Ints, log_weight: Floats) -> Ways | None:
+    """None if the weights of the ways round some cycles add up without bound."""
+    if log_weight.max() > 300:
+        return None
+    size, turns, weight = len(moves.links), moves.turns, np.exp(log_weight)
+    diagonal = np.arange(size)
+    cells = np.append(moves.source[turns], diagonal), np.append(moves.target[turns], diagonal)
+    matrix = csc_array((np.append(-weight[turns], np.ones(size)), cells), shape=(size, size))
+    try:
+        # Without pivoting nothing cancels, so even the tiniest sums keep their precision.
+        factors = splu(
+            matrix,
+            permc_spec="MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            options={"SymmetricMode": True},
+            panel_size=1,
+        )
+    except RuntimeError:
+        return None
+    last = np.zeros((size, group.max() + 1), order="F")
+    last[moves.source[moves.exits], group] = weight[moves.exits]
+    ahead = np.ascontiguousarray(factors.solve(last))
+    if not 0 <= ahead.min() <= ahead.max() < 1e150:
+        return None
+    return Ways(moves=moves, group=group, weight=weight, factors=factors, ahead=ahead)
+
+
+def load(ways: Ways, appeal: Floats) -> Flows:
+    moves, weight, ahead = ways.moves, ways.weight, ways.ahead
+    first = np.zeros(ahead.shape, order="F")
+    first[moves.target[moves.entries]] = weight[moves.entries, None] * appeal
+    behind = np.ascontiguousarray(ways.factors.solve(first, "T"))
+    trips, volume = appeal * ways.through, np.empty(len(weight))
+    for start in range(0, moves.turns.stop, _TURNS_AT_ONCE):
+        some = slice(start, min(start + _TURNS_AT_ONCE, moves.turns.stop))
+        pairs = behind[moves.source[some]], ahead[moves.target[some]]
+        volume[some] = weight[some] * np.einsum("ij,ij->i", *pairs)
+    volume[moves.entries] = trips.sum(axis=1)
+    volume[moves.exits] = weight[moves.exits] * behind[moves.source[moves.exits], ways.group]
+    return Flows(ways=ways, behind=behind, trips=trips, volume=volume)
+
+
+def by_group(flows: Flows) -> list[Floats]:
+    """For each group, the traffic of each move towards it."""
+    ways, moves = flows.ways, flows.ways.moves
+    turns, volumes = moves.turns, []
+    for group, (behind, ahead) in enumerate(zip(flows.behind.T, ways.ahead.T, strict=True)):
+        turning = behind[moves.source[turns]] * ways.weight[turns] * ahead[moves.target[turns]]
+        exiting = flows.volume[moves.exits] * (ways.group == group)
+        volumes.append(np.concatenate([turning, flows.trips[:, group], exiting]))
+    return volumes
