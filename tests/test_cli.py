@@ -51,6 +51,46 @@ def test_a_long_table_says_that_it_shows_only_the_first_rows():
     assert "The first 100 of" in run("routes example:helsinki --show all").stdout.splitlines()[-1]
 
 
+def test_routes_takes_filters_and_says_why():
+    assert [row["pattern"] for row in printed("routes chain.csv --start b")["patterns"]] == [["b"]]
+    assert "min_length = 3" in run("routes chain.csv --min-length 3").stderr
+    lines = run("routes chain.csv --why a,b --support 80%").stdout.splitlines()
+    assert lines[0].endswith("support = 0.7 would admit it.")
+    assert lines[2].split()[:5] == ["support", "fails", "0.7", "0.8", "-0.1"]
+
+
+def test_select_link_matrix_and_billboards():
+    lines = run("select-link chain.csv --streets a,b").stdout.splitlines()
+    assert lines[0].startswith("70 of 100 trips (70%) use a, later b.")
+    assert lines[1:4] == [
+        "Still on the way after a: 100 and b: 70.",
+        "They enter at 0: 70.",
+        "They leave at 2: 70.",
+    ]
+    assert run("matrix chain.csv").stdout.splitlines()[2].split() == [
+        "70",
+        "70%",
+        "70%",
+        "0",
+        "→",
+        "2",
+    ]
+    assert printed("billboards chain.csv")["billboards"][0]["reached_trips"] == 100
+    assert len(run("billboards example:helsinki --count 3").stdout.splitlines()) == 5
+    assert len(run("billboards example:helsinki --pairs --count 2").stdout.splitlines()) == 4
+
+
+def test_a_name_with_a_comma_stands_in_quotes(folder):
+    (folder / "odd.csv").write_text('from,to,count\n,"a,1",5\n"a,1",b,5\nb,,5\n')
+    assert printed('select-link odd.csv --streets "a,1",b')["selected_trips"] == 5
+
+
+def test_flows_on_a_map_are_written_in_degrees(folder):
+    run("select-link example:helsinki --streets mannerheimintie -o flows.geojson")
+    first = json.loads((folder / "flows.geojson").read_text(encoding="utf-8"))["features"][0]
+    assert first["geometry"]["coordinates"][0][0] == pytest.approx([24.94, 60.17], abs=0.02)
+
+
 def test_rules_and_itemsets():
     found = printed("rules baskets.txt --support 0.5 --confidence 0.75")
     assert found["rows"] == 1000
@@ -117,6 +157,10 @@ def test_names_cannot_steer_the_terminal(folder):
         ("routes chain.csv -o chain.csv", "part of the input"),
         ("routes chain.csv -o out.doc", "must end in .csv"),
         ("routes chain.csv -o nowhere/out.csv", "cannot be written"),
+        ("routes chain.csv -o out.geojson", "needs coordinates"),
+        ("routes chain.csv --through aa", "Close to it: a"),
+        ("select-link chain.csv --streets a,,b", 'called ""'),
+        ("matrix chain.csv --gates 0", "from 1 to 2,000"),
         ("routes example:none", "There is no example none"),
         ("rules chain.csv", "rules need whole sessions"),
         ("rules baskets.txt --key missing.json", "cannot be read"),

@@ -55,10 +55,10 @@ def find_place(
         return Place(name, _at_junction(automaton, network, junctions.index(junction), side))
     ids, names = searchable(automaton, network)
     wanted = folded(name)
-    found = [id_ for id_, known in zip(ids, names, strict=True) if folded(known) == wanted]
+    found = {id_: known for id_, known in zip(ids, names, strict=True) if folded(known) == wanted}
     if not found:
         raise unknown_place(name, automaton, network)
-    return Place(name, _known(automaton, found))
+    return Place(min(found.values()), _known(automaton, list(found)))
 
 
 def searchable(automaton: Automaton, network: Network | None) -> tuple[Sequence[str], list[str]]:

@@ -19,6 +19,8 @@ from veilflow.core.routes.thresholds import LONGEST, Thresholds
 _POINTS = 20
 # Lower supports cost more solves, so the curve goes only this far below σ.
 _LOWEST_PART = 0.25
+# Frequent symbols times states: what a point looser than the chosen one may cost to solve.
+MOST_WORK = 10_000_000
 _RISKS = (1e-6, 1e-5, 1e-4, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, *(n / 10 for n in range(1, 11)))
 
 
@@ -89,7 +91,10 @@ def threshold_curves(
     patterns, bounded = zip(
         *(counts[point] for own in points.values() for point in own), strict=True
     )
-    notice = f"Counting stops at {most:,} patterns, so some points are lower bounds."
+    notice = (
+        f"Some points are lower bounds: counting stops at {most:,} patterns, or where a support "
+        "is too low to solve for quickly."
+    )
     return Curves(
         automaton=automaton,
         network=network,
@@ -110,8 +115,10 @@ def _sweep(
     automaton: Automaton, points: list[Thresholds], chosen: Thresholds, limit: int, count: Counter
 ) -> dict[Thresholds, tuple[int, bool]]:
     """Each point's count and whether it is a lower bound. Each point is looser than the last."""
-    fitting, too_many, levels = 0, len(points), list[Level]()
-    past_limit = len(points)
+    needed = [(automaton.expected >= point.least_support(automaton)).sum() for point in points]
+    allowed = max(needed[points.index(chosen)], MOST_WORK // len(automaton.states))
+    too_many = affordable = sum(int(symbols <= allowed) for symbols in needed)
+    fitting, past_limit, levels = 0, len(points), list[Level]()
     # The chosen point is solved for already, and if it is too loose, so are all after it.
     probe = points.index(chosen)
     while fitting < too_many:
@@ -129,7 +136,7 @@ def _sweep(
                 too_many = past_limit = probe
             else:
                 fitting, levels = probe + 1, found
-        probe = too_many - 1 if too_many == len(points) else (fitting + too_many) // 2
+        probe = too_many - 1 if too_many == affordable else (fitting + too_many) // 2
     counts = count(automaton, levels, points[:fitting])
     counts += [max(counts, default=0)] * (past_limit - fitting) + [limit] * len(points[past_limit:])
     longest = len(levels) == LONGEST and chosen.max_length is None
