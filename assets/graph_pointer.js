@@ -1,20 +1,23 @@
 // Hovering and tapping on the graph. On a map the nearest street counts, however thin it is drawn.
 window.veilflow.watchPointer = (cy) => {
   const { graph } = veilflow;
-  const REACH = 9;
+  const [REACH, AS_NEAR] = [9, 3];
 
-  function nearestLink({ x, y }) {
-    let [nearest, least] = [null, REACH / cy.zoom()];
+  // The nearest link first, then those that lie so close to it that a tap cannot tell them apart.
+  function nearestLinks({ x, y }) {
+    const near = [];
     graph.scene.lines.forEach((line, link) => {
+      let least = Infinity;
       for (let i = 2; i < line.length; i += 2) {
         const dx = line[i] - line[i - 2], dy = line[i + 1] - line[i - 1];
         const px = x - line[i - 2], py = y - line[i - 1];
         const along = Math.max(0, Math.min(1, (px * dx + py * dy) / (dx * dx + dy * dy || 1)));
-        const distance = Math.sqrt((px - along * dx) ** 2 + (py - along * dy) ** 2);
-        if (distance < least) [nearest, least] = [link, distance];
+        least = Math.min(least, Math.sqrt((px - along * dx) ** 2 + (py - along * dy) ** 2));
       }
+      if (least * cy.zoom() < REACH) near.push({ link, pixels: least * cy.zoom() });
     });
-    return nearest;
+    near.sort((one, other) => one.pixels - other.pixels);
+    return near.filter(({ pixels }) => pixels < near[0].pixels + AS_NEAR).map(({ link }) => link);
   }
 
   function nearestJunction({ x, y }) {
@@ -29,9 +32,9 @@ window.veilflow.watchPointer = (cy) => {
 
   // `x` and `y` are the scene's coordinates. The others are null where there is nothing near.
   function under({ target, position }) {
-    const link = nearestLink(position);
+    const [link = null, ...others] = nearestLinks(position);
     const symbol = graph.scene.symbols[link] ?? (target === cy ? null : target.data("symbol")) ?? null;
-    return { ...position, reach: REACH / cy.zoom(), link, symbol, junction: nearestJunction(position) };
+    return { ...position, reach: REACH / cy.zoom(), link, symbol, beside: others.map((other) => graph.scene.symbols[other]), junction: nearestJunction(position) };
   }
 
   function tipFor(event, { link, symbol, junction }) {

@@ -24,6 +24,7 @@ def test_load_select_links_close_a_street_and_export(dashboard, real_data):
     dashboard.wait_for_graph("cy.edges().length == 914")
 
     first, later = "136-135", "125-124"
+    dashboard.page.get_by_title("Zoom in").click()
     dashboard.tap_link(first)
     expect(dashboard.summary).to_contain_text(amount(veilflow.select_link(data, [first]).trips))
     dashboard.tap_link(later)

@@ -15,9 +15,11 @@ from veilflow.components.routes.tools.routes import listing_settings
 from veilflow.components.tables import table
 from veilflow.core.analysis.questions import explain, find_streets, select_link
 from veilflow.core.results import amount, percent
+from veilflow.core.routes.network import Network
 from veilflow.core.routes.questions.selection import SelectLink
 
 _MOST_FOUND, _MOST_GATES = 8, 6
+_HARDLY_USED = 0.02
 _HOW = "Click a street or a page, or search for one, to see where its traffic comes from and goes."
 _MORE = "Click another to count the trips that use it later."
 
@@ -31,8 +33,15 @@ def _act(request: Request, action: Mapping[str, Any]) -> dict[str, Any]:
     streets, symbol = request.settings["streets"], action.get("symbol")
     if symbol is None:
         return {}
-    others = [street for street in streets if street != symbol]
-    return {"streets": others if symbol in streets else [*streets, symbol]}
+    if symbol in streets:
+        return {"streets": [street for street in streets if street != symbol]}
+    if streets and action["beside"]:
+        # Of two carriageways under one tap, the user means the one that these trips go on to.
+        chosen = _selected(request)
+        onward = dict(zip(chosen.automaton.symbols, chosen.downstream, strict=True))
+        if onward.get(symbol, 0) < _HARDLY_USED * chosen.trips:
+            symbol = max([symbol, *action["beside"]], key=lambda one: onward.get(one, 0))
+    return {"streets": [*streets, symbol]}
 
 
 def _selected(request: Request) -> SelectLink:
@@ -81,12 +90,28 @@ def _found(request: Request) -> Markup:
 
 def _stop(request: Request, chosen: SelectLink, place: int) -> Markup:
     streets, label = list(request.settings["streets"]), chosen.labels[place]
-    del streets[place]
-    remove = controls.button("✕", {"streets": streets}, kind="link", aria_label=f"Remove {label}")
+
+    def replace(sign: str, verb: str, *others: str) -> Markup:
+        changed = {"streets": [*streets[:place], *others, *streets[place + 1 :]]}
+        return controls.button(
+            sign, changed, kind="link", title=verb, aria_label=f"{verb}: {label}"
+        )
+
+    back = _way_back(streets[place], chosen.network)
+    remove = tag(
+        "span", replace("⇄", "Other direction", back) if back else None, replace("✕", "Remove")
+    )
     words = tag("span", "later " if place else None, label)
     return tag(
         "div.stop", tag("i", place + 1), words, tag("b", amount(chosen.reached[place])), remove
     )
+
+
+def _way_back(symbol: str, network: Network | None) -> str | None:
+    if network is None or (link := network.link_index.get(symbol)) is None:
+        return None
+    back = (network.tail == network.head[link]) & (network.head == network.tail[link])
+    return network.links[int(back.argmax())] if back.any() else None
 
 
 def _gates(title: str, chosen: SelectLink, gates: list[dict[str, Any]]) -> Markup | None:
