@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from veilflow.core.analysis.questions import select_link as select_link
     from veilflow.core.analysis.questions import threshold_curves as threshold_curves
     from veilflow.core.analysis.questions import trip_matrix as trip_matrix
-    from veilflow.core.analysis.networks import save_network as save_network
     from veilflow.core.analysis.routes import mine_routes as mine_routes
     from veilflow.core.analysis.rules import mine_itemsets as mine_itemsets
     from veilflow.core.analysis.rules import mine_rules as mine_rules
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from veilflow.core.analysis.what_if import what_if as what_if
     from veilflow.core.errors import VeilflowError as VeilflowError
     from veilflow.core.examples.catalogue import example as example
+    from veilflow.core.formats.network_saving import save_network as save_network
     from veilflow.core.formats.reading import read as read
     from veilflow.core.formats.saving import read_key as read_key
     from veilflow.core.formats.saving import save as save
@@ -53,7 +53,7 @@ _MODULES = {
     "read_key": "formats.saving",
     "required_trips": "routes.significance",
     "save": "formats.saving",
-    "save_network": "analysis.networks",
+    "save_network": "formats.network_saving",
     "save_release": "formats.saving",
     "select_link": "analysis.questions",
     "simulate": "analysis.simulation",

@@ -3,11 +3,38 @@
 import math
 import secrets
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
+
+from veilflow.core.arrays import Floats
 from veilflow.core.results import amount
 
 Element = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Where a network's plane lies in the scene, whose y runs down. By default, a kilometre."""
+
+    SPAN: ClassVar[int] = 1_000
+    origin: tuple[float, float] = (0, 0)
+    scale: float = 1
+
+    @classmethod
+    def around(cls, points: Floats) -> "Frame":
+        if not len(points):
+            return cls()
+        (x, y), span = points.min(axis=0).tolist(), float(np.ptp(points, axis=0).max())
+        return cls((x, y), cls.SPAN / span if span > 1e-9 else 1)
+
+    def to_scene(self, points: Floats) -> Floats:
+        return (points - self.origin) * (self.scale, -self.scale)
+
+    def from_scene(self, points: Floats) -> Floats:
+        """Rounded to a little finer than a pointer can aim."""
+        digits = math.ceil(math.log10(self.scale)) + 2
+        return (points / (self.scale, -self.scale) + self.origin).round(digits)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,14 +43,18 @@ class Scene:
 
     Elements are styled from their data. On a map, `lines[i]` holds the points of a link that
     emits `symbols[i]` between the junctions `tails[i]` and `heads[i]`, and `labels` holds the
-    street names with their places, most important first.
+    street names with their places, most important first. `junctions` is x, y, x, y…, and `frame`
+    the origin and scale of the map's `Frame`.
     """
 
     elements: list[Element]
     caption: str
     busiest: float
+    frame: list[float] = field(default_factory=list)
     lines: list[list[float]] = field(default_factory=list)
     symbols: list[str] = field(default_factory=list)
+    junctions: list[float] = field(default_factory=list)
+    tips: list[str] = field(default_factory=list)
     tails: list[int] = field(default_factory=list)
     heads: list[int] = field(default_factory=list)
     labels: list[tuple[str, float, float, float]] = field(default_factory=list)

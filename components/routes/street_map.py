@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from veilflow.components.routes.scene import Elements, Scene
+from veilflow.components.routes.scene import Elements, Frame, Scene
 from veilflow.core.arrays import Floats, offsets_of
 from veilflow.core.results import amount
 from veilflow.core.routes.network import Network
@@ -15,23 +15,32 @@ MOST_LINKS = 2_000
 MOST_LABELS = 400
 # Gates are marked from this share of all trips up, and no more than so many of each kind.
 _GATE_SHARE, _MOST_GATES = 0.005, 40
-_SPAN = 1_000
+
+
+def frame_around(network: Network) -> Frame:
+    assert network.xy is not None
+    used = np.union1d(network.tail, network.head)
+    return Frame.around(network.xy[used] if len(used) else network.xy)
 
 
 def street_map(
     network: Network, traffic: Floats, entries: Floats, exits: Floats, caption: str = ""
 ) -> Scene:
-    """`traffic` is for each link, and `entries` and `exits` for each junction, in trips."""
+    """`traffic` is for each link, and `entries` and `exits` for each junction, in trips.
+
+    NaN is traffic that is not known.
+    """
     assert network.xy is not None
-    used = np.union1d(network.tail, network.head)
-    origin = network.xy[used].min(axis=0)
-    scale = np.array([1, -1]) * _SPAN / max(np.ptp(network.xy[used], axis=0).max(), 1e-9)
-    xy = (network.xy - origin) * scale
+    counts, traffic = traffic, np.nan_to_num(traffic)
+    if not network.links:
+        return Scene(elements=[], caption="There are no streets yet.", busiest=0)
+    frame = frame_around(network)
+    xy = frame.to_scene(network.xy)
     chords = np.hypot(*(xy[network.head] - xy[network.tail]).T)
     widest = float(np.clip(0.35 * np.median(chords), 3, 11))
     busiest = max(float(traffic.max()), 1e-12)
     widths = widest * (0.12 + 0.88 * np.sqrt(traffic / busiest))
-    lines = _lines(network, origin, scale, widths)
+    lines = link_lines(network, frame, widths)
 
     elements = Elements()
     drawn = np.argsort(traffic, kind="stable")[-MOST_LINKS:]
@@ -46,7 +55,6 @@ def street_map(
             traffic[link] / busiest,
             symbol=network.links[link],
             width=round(widths[link], 2),
-            tip=f"{with_heading([link], network)}: {amount(traffic[link])}",
             **_segments(lines[link], xy[tail], xy[head]),
         )
     for kind, trips, shift in (("entry", entries, -1), ("exit", exits, 1)):
@@ -66,17 +74,29 @@ def street_map(
         elements=elements.all,
         caption=caption.strip(),
         busiest=busiest,
+        frame=[*frame.origin, frame.scale],
         lines=lines,
         symbols=list(network.links),
+        junctions=np.nan_to_num(xy).round(2).ravel().tolist(),
+        tips=link_tips(network, counts),
         tails=network.tail.tolist(),
         heads=network.head.tolist(),
-        labels=_labels(network, lines, traffic * chords + chords),
+        labels=street_labels(network, lines, traffic * chords + chords),
     )
 
 
-def _lines(network: Network, origin: Floats, scale: Floats, widths: Floats) -> list[list[float]]:
+def link_tips(network: Network, counts: Floats) -> list[str]:
+    return [
+        f"{with_heading([link], network)}: {amount(count) if count >= 0 else 'not known'}"
+        for link, count in enumerate(counts.tolist())
+    ]
+
+
+def link_lines(network: Network, frame: Frame, widths: Floats) -> list[list[float]]:
     """Each link's points as x, y, x, y…; the two sides of a two-way street lie side by side."""
     assert network.xy is not None
+    if not network.links:
+        return []
     links, size = len(network.links), len(network.junctions)
     bends = network.bends or (np.empty((0, 2)),) * links
     offsets = offsets_of(np.array([len(points) + 2 for points in bends]))
@@ -85,7 +105,7 @@ def _lines(network: Network, origin: Floats, scale: Floats, widths: Floats) -> l
     inner[first] = inner[last] = False
     points[first], points[last] = network.xy[network.tail], network.xy[network.head]
     points[inner] = np.concatenate([bend.reshape(-1, 2) for bend in bends])
-    points = (points - origin) * scale
+    points = frame.to_scene(points)
 
     owner, place = np.repeat(np.arange(links), np.diff(offsets)), np.arange(len(points))
     ahead = points[np.minimum(place + 1, last[owner])] - points[np.maximum(place - 1, first[owner])]
@@ -111,7 +131,7 @@ def _segments(line: list[float], tail: Floats, head: Floats) -> dict[str, str]:
     }
 
 
-def _labels(
+def street_labels(
     network: Network, lines: list[list[float]], weight: Floats
 ) -> list[tuple[str, float, float, float]]:
     """One name for each street, at the middle of its weightiest link."""

@@ -1,7 +1,6 @@
 """A data set as a network with counts on its streets, which can be edited and saved."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -9,20 +8,9 @@ from veilflow.core.analysis.counts import counters_of
 from veilflow.core.arrays import Bools, Floats, Ints, sum_by
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError
-from veilflow.core.formats.network_file import network_bytes
-from veilflow.core.formats.saving import FilePath, write_files
 from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
-
-
-def save_network(data: Dataset, path: FilePath) -> None:
-    """Write the network and its counts as a file that `read` opens. Trips become counts."""
-    write_files({Path(path): network_file_of(data)})
-
-
-def network_file_of(data: Dataset) -> bytes:
-    return network_bytes(*counted_network(data), about=data.about, simulated=data.simulated)
 
 
 def counted_network(data: Dataset) -> tuple[Network, tuple[StreetCounts, ...]]:

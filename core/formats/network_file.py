@@ -27,10 +27,10 @@ from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
 
 VERSION = 1
-_FORMAT = "veilflow network"
-_SIGNATURE = re.compile(rf'\s*\{{.*?"format"\s*:\s*"{_FORMAT}"', re.DOTALL)
+FORMAT_NAME = "veilflow network"
+_SIGNATURE = re.compile(rf'\s*\{{.*?"format"\s*:\s*"{FORMAT_NAME}"', re.DOTALL)
 # What each of a period's lists has one count for.
-_COUNTS = {
+COUNTS = {
     "volume": "link",
     "departed": "link",
     "arrived": "link",
@@ -39,61 +39,6 @@ _COUNTS = {
     "entries": "junction",
     "exits": "junction",
 }
-
-
-def network_bytes(
-    network: Network, periods: Sequence[StreetCounts], *, about: str = "", simulated: bool = False
-) -> bytes:
-    junctions, links = np.array(network.junctions, object), np.array(network.links, object)
-
-    def named(turns: Ints | None) -> object:
-        return None if turns is None else links[turns].tolist()
-
-    stored = {
-        "format": _FORMAT,
-        "version": VERSION,
-        "about": about or None,
-        "simulated": simulated or None,
-        "crs": network.crs,
-        "junctions": {
-            "id": network.junctions,
-            "xy": _listed(network.xy),
-            "gate": None if network.zones is None else network.zones.tolist(),
-        },
-        "links": {
-            "id": network.links,
-            "from": junctions[network.tail].tolist(),
-            "to": junctions[network.head].tolist(),
-            "street": network.streets,
-            "seconds": _listed(network.seconds),
-            "bends": None if network.bends is None else list(map(_listed, network.bends)),
-        },
-        "turns": named(network.turns),
-        "periods": [
-            {"period": counts.period, "turns": named(counts.turns)}
-            | {kind: _listed(getattr(counts, kind)) for kind in _COUNTS}
-            for counts in periods
-        ],
-    }
-    return (_laid_out(stored, "\n") + "\n").encode()
-
-
-def _listed(numbers: Floats | None) -> object:
-    if numbers is None:
-        return None
-    return np.where(np.isnan(numbers), np.array(None), numbers.astype(float)).tolist()
-
-
-def _laid_out(value: object, margin: str) -> str:
-    """A line for each column, and none for a column that the network does not have."""
-    inner = margin + "  "
-    if isinstance(value, dict):
-        given = ((key, part) for key, part in value.items() if part is not None)
-        lines = (f'{inner}"{key}": {_laid_out(part, inner)}' for key, part in given)
-        return "{" + ",".join(lines) + margin + "}"
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[" + ",".join(inner + _laid_out(part, inner) for part in value) + margin + "]"
-    return json.dumps(value)
 
 
 def recognise(source: Source) -> bool:
@@ -117,8 +62,8 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
 
 
 def _parts(stored: object) -> Parts:
-    if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
-        raise InputError(f'a network file starts with "format": "{_FORMAT}".')
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT_NAME:
+        raise InputError(f'a network file starts with "format": "{FORMAT_NAME}".')
     version = stored.get("version")
     if not isinstance(version, float):
         raise InputError('"version" must be a number.')
@@ -151,7 +96,7 @@ def _network(file: "_Section") -> Network:
         names = links.column(key, _among(junction_index), "a junction's id", each_link)
         return np.array([junction_index[name] for name in names], dtype=np.int64)
 
-    xy = junctions.column("xy", _pair_of(_is_number), "a pair of numbers", each_junction)
+    xy = junctions.column("xy", _is_position, "a pair of numbers", each_junction)
     gates = junctions.column("gate", _of_type(bool), "true or false", each_junction)
     streets = links.column("street", _of_type(str), "text", each_link)
     bends = links.column("bends", _is_line, "a list of pairs of numbers", each_link)
@@ -167,6 +112,10 @@ def _network(file: "_Section") -> Network:
         seconds=links.amounts("seconds", each_link),
         zones=None if gates is None else np.array(gates, dtype=bool),
     )
+    if network.xy is not None:
+        used = np.union1d(network.tail, network.head)
+        if len(unplaced := used[np.isnan(network.xy[used, 0])]):
+            raise junctions.misfit("xy", int(unplaced[0]), "the position that its links need")
     turns = file.turns(link_index)
     if (
         turns is not None
@@ -178,7 +127,7 @@ def _network(file: "_Section") -> Network:
 
 
 def _counts(stored: object, place: str, network: Network) -> StreetCounts:
-    period = _Section(stored, place, ("volume",), ("period", "turns", *_COUNTS))
+    period = _Section(stored, place, ("volume",), ("period", "turns", *COUNTS))
     turns = period.turns(network.link_index)
     sizes = {
         "link": len(network.links),
@@ -186,7 +135,7 @@ def _counts(stored: object, place: str, network: Network) -> StreetCounts:
         "turn": 0 if turns is None else len(turns),
     }
     columns: dict[str, Any] = {
-        kind: period.amounts(kind, (sizes[each], each)) for kind, each in _COUNTS.items()
+        kind: period.amounts(kind, (sizes[each], each)) for kind, each in COUNTS.items()
     }
     return StreetCounts(period=period.value("period", str, "text") or "", turns=turns, **columns)
 
@@ -266,7 +215,11 @@ def _pair_of(fits: Callable[[object], bool]) -> Callable[[object], bool]:
 
 
 def _is_number(value: object) -> bool:
-    return value is None or (isinstance(value, float) and math.isfinite(value))
+    return isinstance(value, float) and math.isfinite(value)
+
+
+def _is_position(value: object) -> bool:
+    return value == [None, None] or _pair_of(_is_number)(value)
 
 
 def _is_amount(value: object) -> bool:

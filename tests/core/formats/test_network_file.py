@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import veilflow
-from veilflow.core.analysis.networks import network_file_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError
+from veilflow.core.formats.network_saving import network_bytes
 from veilflow.core.formats.sources import Source
 
 from oracles.editing import known_counts, plain, random_network
@@ -65,7 +65,7 @@ def test_version_1():
     assert counts["07:00", "exits", "D"] == 30
     assert ("07:00", "volume", "B-D") not in counts
     assert veilflow.automaton_of(data).trips == pytest.approx(100)
-    assert network_file_of(data).decode() == VERSION_1
+    assert network_bytes(data).decode() == VERSION_1
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -74,14 +74,14 @@ def test_any_network_opens_again_unchanged(seed, tmp_path):
     veilflow.save_network(Dataset(name="any", network=network, periods=periods), tmp_path / "a")
     data = veilflow.read(tmp_path / "a")
     assert plain((data.network, data.periods)) == plain((network, periods))
-    assert network_file_of(data) == (tmp_path / "a").read_bytes()
+    assert network_bytes(data) == (tmp_path / "a").read_bytes()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_that_an_editor_saved_again_is_the_same(encoding):
     text = json.dumps(json.loads(VERSION_1), indent=4, sort_keys=True, ensure_ascii=False)
     again = text.replace(".0", "").replace("\n", "\r\n").encode(encoding)
-    assert network_file_of(opened(again)).decode() == VERSION_1
+    assert network_bytes(opened(again)).decode() == VERSION_1
 
 
 @pytest.mark.parametrize(
@@ -99,6 +99,7 @@ def test_a_file_that_an_editor_saved_again_is_the_same(encoding):
         ("[100.0, 70.0, null]", "[100, -70, 0]", "has -70.0 in place 2, not a number from 0 up"),
         ("[100.0, 70.0, null]", '[100, "70", 0]', 'has "70" in place 2'),
         ("[100.0, 70.0, null]", "[100, 1e999, 0]", "has Infinity in place 2"),
+        ("[100.0, 0.0],", "[null, null],", "in place 2, not the position that its links need"),
         ("[[150.0, 40.0]]", "[150, 40]", "not a list of pairs of numbers"),
         ('["A-B", "B-D"]]', '["B-D", "A-B"]]', "in place 2, not two links that meet"),
     ],
@@ -124,7 +125,7 @@ def test_other_files_counts_replace_its_own_and_that_is_said():
 
 def test_whole_trips_are_saved_as_counts_that_give_the_same_routes():
     town = veilflow.example("helsinki")
-    again = opened(network_file_of(town))
+    again = opened(network_bytes(town))
     assert plain(again.network) == plain(town.network)
     assert again.simulated
     assert "OpenStreetMap" in again.about
@@ -135,7 +136,7 @@ def test_whole_trips_are_saved_as_counts_that_give_the_same_routes():
 
 def test_counters_on_a_network_are_saved_as_its_counts():
     rows = b"from,to,symbol,count\n,A,,9\nA,B,A-B,9\nB,C,B-C,9\nC,,,9\n"
-    data = opened(network_file_of(opened(VERSION_1, Source.from_bytes("counts.csv", rows))))
+    data = opened(network_bytes(opened(VERSION_1, Source.from_bytes("counts.csv", rows))))
     counts = {
         key[1:]: value for key, value in known_counts(data.network, data.periods).items() if value
     }
