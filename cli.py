@@ -15,6 +15,7 @@ from veilflow.core.errors import ParameterError, VeilflowError
 from veilflow.core.formats.parameters import READ_OPTIONS
 from veilflow.core.routes import parameters as routes_settings
 from veilflow.core.routes.counts.parameters import BALANCE
+from veilflow.core.routes.scenarios import parameters as simulation_settings
 from veilflow.core.rules import parameters as rules_settings
 
 if TYPE_CHECKING:
@@ -244,6 +245,30 @@ def names_in(text: str) -> list[str]:
     """Names between commas. One that holds a comma stands in double quotes."""
     rows = csv.reader(text.splitlines(), skipinitialspace=True)
     return [name.strip() for row in rows for name in row]
+
+
+@main.command()
+@flags(simulation_settings.TRIPS, simulation_settings.SEED, simulation_settings.DRIVERS, *COUNTS)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="FILE",
+    help="Write .xml (SUMO routes), .csv (counters) or .txt (one path a line).",
+)
+@reads_files
+def simulate(files: tuple[str, ...], output: str, **given: Any) -> None:
+    """Simulate trips on a network, by its own traffic if it has any."""
+    from veilflow.core.formats.saving import write_files
+    from veilflow.core.formats.trip_files import writer_for
+
+    write = writer_for(Path(output))
+    data = load(files, given, output)
+    simulated = veilflow.simulate(data, **present(given))
+    assert simulated.sequences is not None
+    write_files({Path(output): write(simulated.sequences)})
+    tell(*data.notices, *simulated.notices)
+    tell(f"Wrote {len(simulated.sequences):,} simulated trips to {output}. {simulated.about}")
 
 
 def present(given: dict[str, Any]) -> dict[str, Any]:

@@ -13,15 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from veilflow.core.errors import InputError, ParameterError
-from veilflow.core.formats.counter_file import counter_table
-from veilflow.core.routes.counting import count_trips
 from veilflow.core.sequences import Sequences
 
 _HOUR = 3600
 
 
 def writer_for(path: Path) -> Callable[[Sequences], bytes]:
-    """The writer that the file's extension names. It takes trips that have no weights."""
+    """The writer that the file's extension names. It takes trips as `simulate` gives them."""
     writers = {".xml": _sumo_routes, ".csv": _turn_counts, ".txt": _paths}
     if path.suffix.lower() not in writers:
         raise ParameterError(
@@ -49,8 +47,17 @@ def _sumo_routes(trips: Sequences) -> bytes:
 
 
 def _turn_counts(trips: Sequences) -> bytes:
-    table, text = counter_table(count_trips(trips, "turn")), io.StringIO()
-    csv.writer(text).writerows([table, *zip(*table.values(), strict=True)])
+    """With a blank between trips, every pair of neighbours is an entry, a turn or an exit."""
+    names, text = (*trips.names, ""), io.StringIO()
+    steps = np.insert(trips.symbols.astype(np.int64), trips.offsets, len(trips.names))
+    pairs, counts = np.unique(steps[:-1] * len(names) + steps[1:], return_counts=True)
+    rows = zip(*np.divmod(pairs, len(names)), counts, strict=True)
+    csv.writer(text).writerows(
+        [
+            ("from", "to", "count"),
+            *((names[start], names[end], count) for start, end, count in rows),
+        ]
+    )
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -63,9 +70,6 @@ def _paths(trips: Sequences) -> bytes:
 
 
 def _spelled(trips: Sequences, names: Sequence[str], separator: str) -> Any:
-    """Each trip as text. A trip with no step cannot be written as a route."""
-    if not trips.lengths.all():
-        raise InputError("Some trips end where they start, with no step. Write .csv to keep them.")
     words = pa.array(names, pa.large_string()).take(trips.symbols)
     return pc.binary_join(pa.LargeListArray.from_arrays(trips.offsets, words), _text(separator))
 

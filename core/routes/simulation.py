@@ -1,14 +1,14 @@
 """Simulated drivers who have destinations."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
 from veilflow.core.errors import InputError, ParameterError
-from veilflow.core.routes.gates import is_u_turn, link_lengths, link_points, trip_ends
+from veilflow.core.routes.gates import trip_ends
 from veilflow.core.routes.network import Network
+from veilflow.core.routes.roads import Roads
 from veilflow.core.sequences import Sequences
 
 # Drivers fall into groups, each of which misjudges every street's and every link's time in its own
@@ -16,8 +16,6 @@ from veilflow.core.sequences import Sequences
 GROUPS = 12
 STREET_SPREAD = 0.2
 LINK_SPREAD = 0.2
-# The cost of a right-angled turn, in median link times.
-TURN_COST = 0.5
 # Origins times links: the work that all searches aim to stay under, and the size of one batch.
 SEARCH_WORK = 10_000_000
 BATCH_WORK = 1_000_000
@@ -25,16 +23,6 @@ MIN_SEARCHES = 200
 TRIPS_PER_SEARCH = 20
 # The weight of a destination that a driver picks only for want of any other.
 LAST_RESORT = 1e-12
-
-
-@dataclass(frozen=True, eq=False)
-class _Roads:
-    """What a route costs: the links' times, and something for each allowed turn."""
-
-    network: Network
-    seconds: Floats
-    turn_costs: Floats
-    u_turn_cost: float
 
 
 def drive_to_destinations(
@@ -57,15 +45,15 @@ def drive_to_destinations(
     if not network.links:
         raise InputError("The network has no links to drive on.")
     rng = np.random.default_rng(seed)
-    lengths = _positive(link_lengths(network))
-    roads = _price(network, lengths if network.seconds is None else _positive(network.seconds))
-    usual_entries, usual_exits = trip_ends(network, lengths, roads.seconds)
-    searches = max(SEARCH_WORK // len(lengths), MIN_SEARCHES)
-    starts = _thin(usual_entries, searches, rng) if entries is None else _check(entries, network)
+    roads = Roads.of(network)
+    usual_entries, usual_exits = trip_ends(network, roads.lengths, roads.seconds)
+    searches = most_origins(network)
+    starts = usual_entries if entries is None else _check(entries, network)
     ends = usual_exits if exits is None else _check(exits, network)
     starts = starts * _leads_to(network, ends > 0)
     if not starts.any():
         raise InputError("No exit can be reached from any entry.")
+    starts = _thin(starts / starts.sum(), searches, rng)
 
     found = []
     for departures in _share_out(rng.multinomial(trips, starts / starts.sum()), searches, rng):
@@ -81,11 +69,9 @@ def drive_to_destinations(
     return Sequences(symbols, offsets_of(steps), network.links, weights.astype(np.float64))
 
 
-def _positive(values: Floats) -> Floats:
-    """Unknown values become typical ones, and zeros very small ones."""
-    known = values[np.isfinite(values) & (values > 0)]
-    typical = float(np.median(known)) if len(known) else 1.0
-    return np.maximum(np.where(np.isfinite(values), values, typical), typical / 1000)
+def most_origins(network: Network) -> int:
+    """Trips start on no more links than this, drawn by their share of the entries."""
+    return max(SEARCH_WORK // len(network.links), MIN_SEARCHES)
 
 
 def _check(weights: Floats, network: Network) -> Floats:
@@ -93,20 +79,6 @@ def _check(weights: Floats, network: Network) -> Floats:
     if weights.shape != (len(network.links),) or not (np.isfinite(weights) & (weights >= 0)).all():
         raise ParameterError("Entries and exits need one weight of 0 or more for each link.")
     return weights
-
-
-def _price(network: Network, seconds: Floats) -> _Roads:
-    link, onward = network.allowed_turns.T
-    turn_costs = np.zeros(len(link))
-    if network.xy is not None:
-        points, offsets = link_points(network)
-        east, north = np.diff(points, axis=0).T
-        heading = np.arctan2(north, east)
-        angle = heading[offsets[onward]] - heading[offsets[link + 1] - 2]
-        turn_costs = TURN_COST * np.median(seconds) * (1 - np.cos(angle))
-    # Dearer than any route without one.
-    u_turn_cost = 100 * float(seconds.sum() + turn_costs.sum())
-    return _Roads(network, seconds, turn_costs + u_turn_cost * is_u_turn(network), u_turn_cost)
 
 
 def _thin(shares: Floats, limit: int, rng: np.random.Generator) -> Floats:
@@ -141,7 +113,7 @@ def _share_out(departures: Ints, searches: int, rng: np.random.Generator) -> Int
 
 
 def _search(
-    roads: _Roads, origins: Ints, rng: np.random.Generator
+    roads: Roads, origins: Ints, rng: np.random.Generator
 ) -> Iterator[tuple[Ints, Floats, Ints]]:
     """One group's cheapest routes, in batches: origins, each link's cost and the link before it."""
     from scipy.sparse import csr_array
@@ -162,7 +134,7 @@ def _search(
         yield batch, totals, previous
 
 
-def _worth_driving(roads: _Roads, origins: Ints, costs: Floats) -> Floats:
+def _worth_driving(roads: Roads, origins: Ints, costs: Floats) -> Floats:
     """Nobody drives round the block, or in at a gate and out at the one beside it."""
     network = roads.network
     worth: Floats = (network.tail[origins, None] != network.head).astype(np.float64)

@@ -1,0 +1,1 @@
+"""Traffic that was not counted: simulated, or moved by a closure."""
