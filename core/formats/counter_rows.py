@@ -1,11 +1,11 @@
 """What the rows of counter files become: counters, counts on a network, or a network too."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from veilflow.core.formats.gathering import Count
+from veilflow.core.formats.gathering import REST, Count, Kind
 from veilflow.core.formats.link_lists import network_of_links
 from veilflow.core.formats.lookup import Lookup, Misses
 from veilflow.core.formats.parts import Ground, Parts, Place
@@ -163,14 +163,15 @@ def _on_links(file: CounterFile, lookup: Lookup, misses: Misses) -> Iterator[Cou
 
 def _on_junctions(file: CounterFile, lookup: Lookup, misses: Misses) -> Iterator[Count]:
     index = lookup.network.link_index
-    gates: dict[tuple[Period, bool], set[int]] = defaultdict(set)
     for line, start, end, symbol, value, period in file.rows:
         if not (start and end):
             if (junction := lookup.junctions.get(start or end)) is None:
                 misses.add(start or end, line)
             else:
-                gates[period, bool(start)].add(junction)
-                yield Count(period, "exits" if start else "entries", junction, value)
+                kind: Kind = "exits" if start else "entries"
+                yield Count(period, kind, junction, value)
+                # As in any counter file, trips start and end only where a row says so.
+                yield Count(period, kind, REST, 0.0)
             continue
         links = lookup.between.get((start, end), [])
         if file.has_symbols and symbol in index and (not links or index[symbol] in links):
@@ -181,7 +182,3 @@ def _on_junctions(file: CounterFile, lookup: Lookup, misses: Misses) -> Iterator
             misses.add(f"{start} → {end}", line, "could be several links, so needs a link column")
         else:
             misses.add(f"{start} → {end}", line)
-    # As in any counter file, trips start and end only where a row says so.
-    for (period, are_exits), listed in gates.items():
-        for junction in set(lookup.junctions.values()) - listed:
-            yield Count(period, "exits" if are_exits else "entries", junction, 0.0)

@@ -19,6 +19,8 @@ from veilflow.core.routes.street_counts import StreetCounts
 
 Kind = Literal["volume", "departed", "arrived", "turn_volume", "turn_share", "entries", "exits"]
 Turn = tuple[int, int]
+# In place of a link or junction: all those that have no count of this kind in the period.
+REST = -1
 _Values = dict[Kind, dict[Any, float]]
 
 
@@ -74,7 +76,7 @@ def _added(counts: Iterable[Count], notices: list[str]) -> dict[Period, _Values]
     repeats = 0
     for period, kind, at, value in counts:
         values = by_period[period][kind]
-        repeats += at in values and not math.isnan(value)
+        repeats += at in values and at != REST and not math.isnan(value)
         values[at] = values.get(at, 0.0) + value
     if repeats:
         notices.append(
@@ -123,6 +125,7 @@ def _street_counts(label: str, values: _Values, network: Network) -> StreetCount
 
 
 def _array(values: Mapping[int, float], size: int) -> Floats:
-    array = np.full(size, np.nan)
-    array[list(values)] = list(values.values())
+    array = np.full(size, values.get(REST, np.nan))
+    places = [place for place in values if place != REST]
+    array[places] = [values[place] for place in places]
     return array

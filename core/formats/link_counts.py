@@ -14,7 +14,7 @@ from veilflow.core.formats.lookup import Lookup, Misses
 from veilflow.core.formats.periods import Period
 from veilflow.core.formats.positions import LONLAT, transformed
 from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import heading_key, quoted
+from veilflow.core.formats.tables import heading_key, quoted, standard_cell
 from veilflow.core.results import counted
 from veilflow.core.routes.streets import REVERSE_SUFFIX, Drawn
 
@@ -70,7 +70,7 @@ class _UnplacedError(Exception):
 def drawn_as(lookup: Lookup, name: str) -> Drawn:
     """The links of the way or link with this id, in both directions."""
     name = name.removesuffix(REVERSE_SUFFIX)
-    for way in (name, name.removeprefix("way/"), f"way/{name}"):
+    for way in (name, name.removeprefix("way/"), f"way/{name}", standard_cell(name)):
         if way in lookup.ways:
             return lookup.ways[way]
     index = lookup.network.link_index

@@ -1,5 +1,6 @@
 """Find a network's links by what files call them, and account for what is not found."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -96,4 +97,4 @@ class Misses:
 
 
 def _plain_name(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
+from time import strptime
 from typing import NamedTuple
 
 from veilflow.core.formats.tables import Table
@@ -18,6 +20,10 @@ ROLES = {
 _CLOCK = re.compile(r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d))?")
 _OFFSET = re.compile(r"(\d\dT[\d:.]+|\d\d \d\d:\d\d:[\d.]+)[+-]\d\d:\d\d$")
 _HALF_DAY = re.compile(r"(?<![a-z])([ap])\.?m\b", re.IGNORECASE)
+_DATES = [
+    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"),
+]
 _SORTABLE_DAY = re.compile(r"\d{4}(-\d\d){0,2}|\d{0,9}")
 
 
@@ -55,13 +61,23 @@ def periods_of(table: Table, keys: Iterable[object]) -> list[Period]:
 def in_time_order(periods: Iterable[Period]) -> list[Period]:
     """Days and periods whose names do not settle their order stay in the order given."""
     periods = list(periods)
-    days = list(dict.fromkeys(period.day for period in periods))
-    if all(map(_SORTABLE_DAY.fullmatch, days)):
-        days.sort(key=lambda day: day.zfill(10))
+    days = _days_in_order(list(dict.fromkeys(period.day for period in periods)))
     rank = {day: at for at, day in enumerate(days)}
     if all(period.begin is not None for period in periods):
         periods.sort(key=lambda period: (period.begin, period.end or 0))
     return sorted(periods, key=lambda period: rank[period.day])
+
+
+def _days_in_order(days: list[str]) -> list[str]:
+    """Sorted, if every spelling that fits all the days agrees on their order."""
+    if all(map(_SORTABLE_DAY.fullmatch, days)):
+        return sorted(days, key=lambda day: day.zfill(10))
+    orders = set()
+    for spelling in _DATES:
+        with suppress(ValueError):
+            dates = [strptime(re.sub(r"\W+", " ", day), spelling) for day in days]
+            orders.add(tuple(day for _, day in sorted(zip(dates, days, strict=True))))
+    return list(orders.pop()) if len(orders) == 1 else days
 
 
 def _period(day: str, start: str, end: str) -> Period:

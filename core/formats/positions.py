@@ -20,7 +20,7 @@ _WIDEST_REGION = 10
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Nodes:
-    """Points by id, in the system `crs` or else on an unknown plane. NaN is no position."""
+    """Points by id, in the system `crs` if the file states one. NaN is no position."""
 
     source: Source
     ids: Sequence[str]
@@ -32,17 +32,14 @@ class Nodes:
 def nodes_of(
     source: Source, ids: Sequence[str], xy: Floats, lines: Sequence[int], crs: str | None = None
 ) -> Nodes:
-    """Checked nodes. Without a `crs`, coordinates that look like degrees are taken for them."""
+    """Nodes that have one position each."""
     first: dict[str, int] = {}
     for row, node in enumerate(ids):
         other = first.setdefault(node, row)
         if other != row and not np.array_equal(xy[other], xy[row], equal_nan=True):
             raise source.error(f"node {quoted(node)} has two positions.", lines[row])
-    known = xy[np.isfinite(xy).all(axis=1)]
-    if not len(known):
+    if not np.isfinite(xy).all(axis=1).any():
         raise source.error("no node has a position.")
-    if crs is None and _looks_like_degrees(known):
-        crs = LONLAT
     return Nodes(source=source, ids=ids, xy=xy, crs=crs)
 
 
@@ -61,10 +58,11 @@ def placed(network: Network, nodes: Nodes) -> Network:
             f"neighbours on the map: {missing}."
         )
         _fill_in(xy, known, network)
-    if nodes.crs is None:
+    system = nodes.crs or (LONLAT if _looks_like_degrees(xy[known]) else None)
+    if system is None:
         return replace(network, xy=xy)
     bends = network.bends or ()
-    points, crs = _in_metres(np.concatenate([xy, *bends]), nodes.crs, nodes.source)
+    points, crs = _in_metres(np.concatenate([xy, *bends]), system, nodes.source)
     xy, *moved = np.split(points, offsets_of(np.array([len(xy), *map(len, bends)]))[1:-1])
     return replace(network, xy=xy, crs=crs, bends=tuple(moved) or None)
 
@@ -77,7 +75,7 @@ def drawn_like(network: Network, drawing: Network, source: Source) -> Network:
     lines = Lookup(drawing).between
     bends, streets = [], []
     for ends in Lookup(network).ends:
-        line = next(iter(lines.get(ends) or lines.get(ends[::-1], ())), None)
+        line = next(iter(lines.get(ends) or lines.get(ends[::-1], [])), None)
         step = 1 if ends in lines else -1
         bends.append(np.empty((0, 2)) if line is None else drawing.bends[line][::step])
         streets.append("" if line is None else drawing.streets[line])

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from veilflow.core.formats.gathering import Count, Kind
+from veilflow.core.formats.gathering import REST, Count, Kind
 from veilflow.core.formats.link_lists import network_of_turns
 from veilflow.core.formats.lookup import Lookup, Misses
 from veilflow.core.formats.parameters import ReadOptions
@@ -20,6 +20,9 @@ from veilflow.core.formats.xml_elements import Element, elements, root_tag
 _ROOTS = {"meandata", "data", "edgeRelations", "turns"}
 _AMOUNTS = ("count", "entered", "left", "departed", "arrived")
 _SHARES = ("ratio", "probability")
+_OF_EDGES: tuple[Kind, ...] = ("volume", "departed", "arrived")
+# The share of trips that may be crossing a junction when a run stops.
+_WITHIN_JUNCTIONS = 0.02
 _COUNTED = re.compile(
     rf"<(edge|lane|edgeRelation|toEdge)\s[^>]*\b({'|'.join(_AMOUNTS + _SHARES)})\s*="
 )
@@ -147,10 +150,30 @@ def _join(files: Sequence[_File], ground: Ground) -> Parts:
         turns = turn_counts(file.relations, lookup, misses)
         misses.report(any_placed=bool(known or turns or built))
         counts += turns
+        periods = dict.fromkeys(edge.period for edge in known)
+        if len(known) < len(lookup.ends) * len(periods) and _is_whole_run(known, lookup):
+            file.source.note("its edges carry all traffic, so those that it leaves out have none.")
+            counts += [Count(period, kind, REST, 0.0) for period in periods for kind in _OF_EDGES]
         for edge in known:
             if not (edge.by_lane and (edge.id, edge.period) in whole):
                 counts += _edge_counts(edge, lookup.network.link_index[edge.id])
     return Parts(network=built, counts=_as_fractions(counts, files))
+
+
+def _is_whole_run(edges: Sequence[_Edge], lookup: Lookup) -> bool:
+    """Whether what leaves the listed edges enters listed ones, so that no other has traffic.
+
+    SUMO may leave out the empty edges. It may also be asked for a few edges, which fail this test.
+    """
+    gaps: dict[str, float] = defaultdict(float)
+    for edge in edges:
+        if not edge.amounts.keys() >= {"entered", "left", "departed", "arrived"}:
+            return False
+        start, end = lookup.ends[lookup.network.link_index[edge.id]]
+        gaps[start] -= edge.amounts["entered"]
+        gaps[end] += edge.amounts["left"]
+    trips = sum(edge.amounts["departed"] for edge in edges)
+    return sum(map(abs, gaps.values())) < _WITHIN_JUNCTIONS * trips
 
 
 def _edge_counts(edge: _Edge, link: int) -> Iterator[Count]:

@@ -139,7 +139,7 @@ def read_table(source: Source, header: Header) -> Table:
 
 
 def read_standard_table(source: Source, header: Header, roles: Roles) -> Table:
-    """A table whose other columns are its standard's own, and whose NaN or NULL is a blank.
+    """A table whose other columns are its standard's own, so get no notice.
 
     Of several columns for a role, the one whose heading comes first in `roles` is taken.
     """
@@ -154,11 +154,15 @@ def read_standard_table(source: Source, header: Header, roles: Roles) -> Table:
     table = _read_columns(source, header, position)
     if not table.lines:
         raise source.error("there are no rows under the header.", header.line)
-    columns = {
-        role: ["" if cell in ("NaN", "nan", "NULL") else cell for cell in cells]
-        for role, cells in table.columns.items()
-    }
+    columns = {role: list(map(standard_cell, cells)) for role, cells in table.columns.items()}
     return replace(table, columns=columns)
+
+
+def standard_cell(cell: str) -> str:
+    """Without what data frames add on their way to a file: NaN for a blank, and 7.0 for 7."""
+    if cell.endswith(".0") and cell[:-2].isdecimal():
+        return cell[:-2]
+    return "" if cell in ("NaN", "nan", "NULL") else cell
 
 
 def _read_columns(source: Source, header: Header, position: Mapping[str, int]) -> Table:

@@ -10,13 +10,13 @@ import numpy as np
 from veilflow.core.formats import periods
 from veilflow.core.formats.gathering import Count
 from veilflow.core.formats.link_lists import network_of_links, with_turns
-from veilflow.core.formats.lookup import Lookup
+from veilflow.core.formats.lookup import Lookup, Misses
 from veilflow.core.formats.numbers import read_counts, read_numbers
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.positions import Nodes, placed
 from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import Table, heading_key, quoted, rows_of
+from veilflow.core.formats.tables import Table, heading_key, rows_of, standard_cell
 from veilflow.core.routes.network import Network
 
 _START = re.compile(
@@ -95,7 +95,7 @@ def _sections(source: Source) -> dict[str, Table]:
             for key, cell in dict(
                 zip(headings, cells + [""] * len(headings), strict=False)
             ).items():
-                table.columns[key].append(cell)
+                table.columns[key].append(standard_cell(cell))
     return sections
 
 
@@ -175,6 +175,8 @@ def _counted(volumes: Table) -> Table:
 
 def _timed(table: Table) -> Table:
     """A table of counts, with its 1700 and 12/31/2024 spelled as 17:00 and 2024-12-31."""
+    if not table.lines:
+        raise table.source.error("there are no counts under the header.")
     begins, days = [], []
     for time, date in zip(table.cells("TIME"), table.cells("DATE"), strict=True):
         digits = time.strip('="')
@@ -191,7 +193,7 @@ def _volumes(
 ) -> Iterator[Count]:
     junctions = table.cells("INTID")
     times = periods.periods_of(table, junctions)
-    lost: dict[str, int] = {}
+    misses = Misses(table.source)
     for column in filter(_MOVEMENT.fullmatch, table.columns):
         # A star marks a movement that does not exist.
         cells = [cell.strip("*") for cell in table.columns[column]]
@@ -203,10 +205,5 @@ def _volumes(
             if (junction, column) in turns:
                 yield Count(period, "turn_volume", turns[junction, column], volume)
             elif volume > 0:
-                lost.setdefault(f"{column} at {junction}", line)
-    if lost:
-        first, line = next(iter(lost.items()))
-        table.source.note(
-            f"volumes of movements that [Lanes] lacks were left out: {len(lost):,}, the first "
-            f"{quoted(first)} on line {line}."
-        )
+                misses.add(f"{column} at {junction}", line, "is no movement in [Lanes]")
+    misses.report(any_placed=not {junction for junction, _ in turns}.isdisjoint(junctions))

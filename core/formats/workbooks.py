@@ -24,7 +24,8 @@ def sheets(archive: zipfile.ZipFile, content: bytes, name: str) -> Iterator[tupl
         for sheet in book.sheets_metadata:
             is_shown = sheet.visible == calamine.SheetVisibleEnum.Visible
             if is_shown and sheet.typ == calamine.SheetTypeEnum.WorkSheet:
-                rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+                rows = cells.to_python(skip_empty_area=False)
                 if rows:
                     text = io.StringIO()
                     csv.writer(text).writerows(map(_spelled, row) for row in rows)

@@ -34,6 +34,11 @@ def test_links_with_volumes():
     assert "split evenly" in said(data)
 
 
+def test_ids_as_a_data_frame_writes_them_and_an_unused_node_far_away():
+    nodes = NODES.replace("\n1,", "\n1.0,") + "Total,-284.4,169.6,\n"
+    assert opened(nodes, LINKS).network.xy.tolist() == opened(NODES, LINKS).network.xy.tolist()
+
+
 def test_shapes_may_stand_in_a_geometry_table():
     links = "link_id,from_node_id,to_node_id,geometry_id\na,1,2,7\n"
     shapes = 'geometry_id,geometry\n7,"LINESTRING Z(0 0 1,5 5 1,9 0 1)"\n'

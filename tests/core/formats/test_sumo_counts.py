@@ -35,6 +35,13 @@ def test_a_volume_holds_the_vehicles_that_start_or_end_on_the_edge():
     assert not data.notices
 
 
+def test_edges_that_a_whole_run_leaves_out_are_empty():
+    edge = '<edge id="{}" departed="{}" entered="{}" left="{}" arrived="{}"/>'.format
+    run = [edge("a", 9, 0, 9, 0), edge("m", 0, 9, 9, 0), edge("c", 0, 9, 0, 9)]
+    assert known(opened(NET, data_file("".join(run)))) == {"a": 9, "b": 0, "m": 9, "c": 9, "d": 0}
+    assert known(opened(NET, data_file("".join(run[:2])))) == {"a": 9, "m": 9}
+
+
 def test_lanes_add_up_unless_the_whole_edge_is_given_too():
     lanes = data_file('<edge id="a"><lane entered="2" departed="1"/><lane entered="4"/></edge>')
     assert known(opened(NET, lanes)) == {"a": 7}

@@ -56,7 +56,7 @@ def test_timed_counts_take_the_place_of_the_combined_file_s():
     data = opened(TIMED, UTDF)
     assert labels(data) == ["2024-12-31 23:45", "2025-01-02 00:15"]
     assert list(known(data, "turn_volume", 1).values()) == [5, 6]
-    assert "“NBL at 1” on line 5" in said(data)
+    assert "“NBL at 1” (line 5)" in said(data)
 
 
 def test_a_junction_of_zeros_was_not_counted():
