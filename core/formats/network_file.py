@@ -96,7 +96,7 @@ def _network(file: "_Section") -> Network:
         names = links.column(key, _among(junction_index), "a junction's id", each_link)
         return np.array([junction_index[name] for name in names], dtype=np.int64)
 
-    xy = junctions.column("xy", _is_position, "a pair of numbers", each_junction)
+    xy = junctions.column("xy", _pair_of(_is_number), "a pair of numbers", each_junction)
     gates = junctions.column("gate", _of_type(bool), "true or false", each_junction)
     streets = links.column("street", _of_type(str), "text", each_link)
     bends = links.column("bends", _is_line, "a list of pairs of numbers", each_link)
@@ -112,10 +112,6 @@ def _network(file: "_Section") -> Network:
         seconds=links.amounts("seconds", each_link),
         zones=None if gates is None else np.array(gates, dtype=bool),
     )
-    if network.xy is not None:
-        used = np.union1d(network.tail, network.head)
-        if len(unplaced := used[np.isnan(network.xy[used, 0])]):
-            raise junctions.misfit("xy", int(unplaced[0]), "the position that its links need")
     turns = file.turns(link_index)
     if (
         turns is not None
@@ -216,10 +212,6 @@ def _pair_of(fits: Callable[[object], bool]) -> Callable[[object], bool]:
 
 def _is_number(value: object) -> bool:
     return isinstance(value, float) and math.isfinite(value)
-
-
-def _is_position(value: object) -> bool:
-    return value == [None, None] or _pair_of(_is_number)(value)
 
 
 def _is_amount(value: object) -> bool:

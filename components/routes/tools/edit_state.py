@@ -112,10 +112,6 @@ def editor_on_copy(request: Request) -> Editor:
 
         xy = spread_out(network.tail, network.head, len(network.junctions))
         network = replace(network, xy=xy, bends=None, crs=None)
-    elif np.isnan(network.xy).any():
-        # Junctions that have neither streets nor a position wait in the map's corner.
-        xy = np.where(np.isnan(network.xy), frame_around(network).origin, network.xy)
-        network = replace(network, xy=np.nan_to_num(xy))
     draft = Draft(network, periods or (StreetCounts(volume=np.full(len(network.links), np.nan)),))
     name = _unused(data.name.partition(_COPY)[0] + _COPY, request)
     blank = Dataset(name=name, about=data.about, simulated=data.simulated)

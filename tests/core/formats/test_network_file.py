@@ -99,7 +99,7 @@ def test_a_file_that_an_editor_saved_again_is_the_same(encoding):
         ("[100.0, 70.0, null]", "[100, -70, 0]", "has -70.0 in place 2, not a number from 0 up"),
         ("[100.0, 70.0, null]", '[100, "70", 0]', 'has "70" in place 2'),
         ("[100.0, 70.0, null]", "[100, 1e999, 0]", "has Infinity in place 2"),
-        ("[100.0, 0.0],", "[null, null],", "in place 2, not the position that its links need"),
+        ("[100.0, 0.0],", "[null, null],", "in place 2, not a pair of numbers"),
         ("[[150.0, 40.0]]", "[150, 40]", "not a list of pairs of numbers"),
         ('["A-B", "B-D"]]', '["B-D", "A-B"]]', "in place 2, not two links that meet"),
     ],
