@@ -34,7 +34,7 @@ _MODELLED = (
 _ROUNDING = 6
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Scenario(Answer):
     """A row for each link that is closed or whose traffic changes, the largest change first.
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from veilflow.core.arrays import Ints
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.sequences import Sequences
 
 _HOUR = 3600
+_BLOCK = 1_500
 
 
 def writer_for(path: Path) -> Callable[[Sequences], bytes]:
@@ -33,17 +35,17 @@ def _sumo_routes(trips: Sequences) -> bytes:
     """The vehicles leave evenly over an hour."""
     if unfit := [name for name in trips.names if re.search(r"^:|[\s\x00-\x1f]", name)]:
         raise InputError(f"SUMO does not allow the id “{unfit[0]}”. Write .txt or .csv.")
-    number = np.arange(len(trips))
-    ids, seconds = (
-        pa.array(values).cast(pa.large_string())
-        for values in (number, number * _HOUR // len(trips))
-    )
-    edges = _spelled(trips, [escape(name) for name in trips.names], " ")
-    vehicles = _lines(
-        '<vehicle id="', ids, '" depart="', seconds, '"><route edges="', edges, '"/></vehicle>\n'
-    )
-    opening = b'<?xml version="1.0" encoding="UTF-8"?>\n<routes>\n'
-    return b"".join([opening, vehicles, b"</routes>\n"])
+    text = io.BytesIO()
+    text.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<routes>\n')
+    for number, edges in _spelled(trips, [escape(name) for name in trips.names], " "):
+        ids, seconds = (
+            pa.array(values).cast(pa.large_string())
+            for values in (number, number * _HOUR // len(trips))
+        )
+        vehicle = '<vehicle id="', ids, '" depart="', seconds, '">'
+        text.write(_lines(*vehicle, '<route edges="', edges, '"/></vehicle>\n'))
+    text.write(b"</routes>\n")
+    return text.getvalue()
 
 
 def _turn_counts(trips: Sequences) -> bytes:
@@ -51,13 +53,8 @@ def _turn_counts(trips: Sequences) -> bytes:
     names, text = (*trips.names, ""), io.StringIO()
     steps = np.insert(trips.symbols.astype(np.int64), trips.offsets, len(trips.names))
     pairs, counts = np.unique(steps[:-1] * len(names) + steps[1:], return_counts=True)
-    rows = zip(*np.divmod(pairs, len(names)), counts, strict=True)
-    csv.writer(text).writerows(
-        [
-            ("from", "to", "count"),
-            *((names[start], names[end], count) for start, end, count in rows),
-        ]
-    )
+    starts, ends = np.array(names, dtype=object)[np.stack(np.divmod(pairs, len(names)))]
+    csv.writer(text).writerows([("from", "to", "count"), *zip(starts, ends, counts, strict=True)])
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -66,12 +63,19 @@ def _paths(trips: Sequences) -> bytes:
         name if re.fullmatch(r"[\w/-][\w/#:.-]*", name) else '"' + name.replace('"', '""') + '"'
         for name in trips.names
     ]
-    return bytes(_lines(_spelled(trips, names, "\t"), "\n"))
+    text = io.BytesIO()
+    text.writelines(_lines(paths, "\n") for _, paths in _spelled(trips, names, "\t"))
+    return text.getvalue()
 
 
-def _spelled(trips: Sequences, names: Sequence[str], separator: str) -> Any:
-    words = pa.array(names, pa.large_string()).take(trips.symbols)
-    return pc.binary_join(pa.LargeListArray.from_arrays(trips.offsets, words), _text(separator))
+def _spelled(trips: Sequences, names: Sequence[str], separator: str) -> Iterator[tuple[Ints, Any]]:
+    """The trips' numbers and text, in blocks that fit the processor's cache."""
+    spellings = pa.array(names, pa.large_string())
+    for first in range(0, len(trips), _BLOCK):
+        offsets = trips.offsets[first : first + _BLOCK + 1]
+        words = spellings.take(trips.symbols[offsets[0] : offsets[-1]])
+        rows = pa.LargeListArray.from_arrays(offsets - offsets[0], words)
+        yield first + np.arange(len(rows)), pc.binary_join(rows, _text(separator))
 
 
 def _lines(*columns: Any) -> memoryview:

@@ -208,6 +208,7 @@ def _cars(request: Request, first: int, end: int) -> list[list[str]]:
 
 SIMULATE = Tool(
     name="simulate",
+    fitting=False,
     title="Simulate",
     help="Watch simulated traffic grow, and mine it at any moment.",
     settings=(DRIVERS, SEED, SPEED, Text("last_run")),
