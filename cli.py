@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import veilflow
-from veilflow.components.terminal import Cells, report, tell
+from veilflow.components.terminal import Cells, report, showing_progress, tell
 from veilflow.core.errors import ParameterError, VeilflowError
 from veilflow.core.formats.parameters import READ_OPTIONS
 from veilflow.core.routes import parameters as routes_settings
@@ -64,7 +64,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            super().invoke(ctx)
+            with showing_progress():
+                super().invoke(ctx)
         except VeilflowError as error:
             tell(f"Error: {error}")
             ctx.exit(2)
@@ -170,6 +171,7 @@ def billboards(
     rules_settings.CONFIDENCE,
     rules_settings.MAX_LENGTH,
     rules_settings.LIMIT,
+    *rules_settings.FILTERS,
 )
 @click.option("--itemsets", is_flag=True, help="List itemsets, and skip the rules.")
 @click.option("--key", metavar="FILE", help="The key that gives a release its names back.")
@@ -201,6 +203,8 @@ def rules(
         **cells,
         "Confidence": lambda row: percent(row["confidence"]),
         "Lift": lambda row: f"{row['lift']:.2f}",
+        "Leverage": lambda row: f"{row['leverage']:.4f}",
+        "Conviction": lambda row: "∞" if row["conviction"] is None else f"{row['conviction']:.2f}",
         "Rule": lambda row: f"{', '.join(row['if'])} → {', '.join(row['then'])}",
     }
     report(found, f"{len(found):,} rules in {found.itemsets.rows:,} rows.", cells, as_json, output)
@@ -209,11 +213,15 @@ def rules(
 @main.command()
 @flags(rules_settings.P, rules_settings.R, rules_settings.EPSILON, defaults=False)
 @flags(rules_settings.MIN_VISITORS)
+@click.option("--items", metavar="FILE", help=rules_settings.ITEMS.help)
 @click.option("-o", "--output", required=True, metavar="RELEASE", help="The file to write.")
 @click.option("--key", metavar="FILE", help="Hide the item names, and write them to this file.")
 @reads_files
 def randomize(files: tuple[str, ...], output: str, key: str | None, **given: Any) -> None:
     """Write a randomised table that can be shared and mined. Each run is a fresh draw."""
+    if items := given["items"]:
+        refuse_overwriting(output, [items])
+        given["items"] = veilflow.read_items(items)
     data = load(files, given, output)
     release = veilflow.randomize(data, **present(given))
     veilflow.save_release(release, output, key=key)
@@ -221,9 +229,21 @@ def randomize(files: tuple[str, ...], output: str, key: str | None, **given: Any
     tell(*data.notices, *release.notices)
     tell(
         f"Wrote {release.rows:,} rows of {items:,} items to {output}. ε is {mechanism.epsilon:.3g} "
-        f"for a cell and {mechanism.row_epsilon(items):,.4g} for a row; releases of the same "
-        "data add up."
+        f"for a cell (one item in one session) and {mechanism.row_epsilon(items):,.4g} for a row "
+        "(a whole session). A visitor's sessions add up, and releases of the same data add up."
     )
+
+
+@main.command()
+@flags(routes_settings.COUNTERS, rules_settings.MIN_COUNT)
+@click.option("-o", "--output", required=True, metavar="COUNTERS", help="The CSV file to write.")
+@reads_files
+def count(files: tuple[str, ...], output: str, **given: Any) -> None:
+    """Write a counter file without rare pages or tiny counts. Such files add up."""
+    counted = veilflow.count(load(files, given, output), **present(given))
+    veilflow.save_counters(counted, output)
+    assert counted.counters is not None
+    tell(*counted.notices, f"Wrote {len(counted.counters.count):,} counters to {output}.")
 
 
 @main.command()

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import veilflow
+from veilflow.core.progress import watching
 
 if TYPE_CHECKING:
     from veilflow.core.results import Result
@@ -67,3 +69,15 @@ def tell(*messages: str) -> None:
 def printable(text: str) -> str:
     """A name from a file must not steer the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """One line on standard error, rewritten as long work goes on, and only on a terminal."""
+
+    def show(work: str, done: float) -> None:
+        line = f"{work}: {done:.0%}" if done < 1 else ""
+        click.echo(f"\r{line:<{len(work) + 6}}\r", err=True, nl=False)
+
+    with watching(show) if sys.stderr.isatty() else nullcontext():
+        yield

@@ -5,26 +5,25 @@ from dataclasses import replace
 from typing import Any
 
 from dash import html
-from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.markup import about, chart, holding, notices, slot, tag
 from veilflow.components.pages import DOWNLOADS, Page, Request, View
+from veilflow.components.routes import model
 from veilflow.components.routes.graph import graph_panel, wire_graph
-from veilflow.components.routes.tool import COUNTING, Answer, automaton
+from veilflow.components.routes.tool import COUNTING, Answer
 from veilflow.components.routes.tools.catalogue import TOOLS
 from veilflow.components.tables import FIRST_ROW
 from veilflow.core.errors import InputError
 from veilflow.core.formats.export import export_bytes
 from veilflow.core.parameters import Choice
-from veilflow.core.results import percent
 from veilflow.core.routes import parameters as settings
 from veilflow.core.routes.counts.parameters import BALANCE
-from veilflow.core.routes.significance import proportion_floor
 
 TOOL = Choice(
     name="tool", label="Tool", help="", options={name: tool.title for name, tool in TOOLS.items()}
 )
+_PROGRESS_MILLISECONDS = 1000
 _SLIDERS = {
     settings.SUPPORT: 0.001,
     settings.ALPHA1: 0.000001,
@@ -41,12 +40,11 @@ def _layout() -> list[Any]:
         controls.data_picker("routes"),
         slot("routes", "about"),
         tag("div.period", controls.field("Period", period)),
+        tag("div.model", controls.switch(settings.MODEL), slot("routes", "assumption")),
         *(controls.slider(setting, lowest=lowest) for setting, lowest in _SLIDERS.items()),
         controls.folded(
             "More",
-            *map(
-                controls.select, (settings.DEPENDENCE, settings.MODEL, settings.COUNTERS, BALANCE)
-            ),
+            *map(controls.select, (settings.DEPENDENCE, settings.COUNTERS, BALANCE)),
             controls.box(settings.MAX_LENGTH, blank="No limit"),
             controls.box(settings.LIMIT),
         ),
@@ -64,6 +62,7 @@ def _layout() -> list[Any]:
         "above",
         tag("div.bar", slot("routes", "summary"), download),
         *(controls.when("tool", name, *tool.controls()) for name, tool in TOOLS.items()),
+        slot("routes", "fitting"),
         slot("routes", "notices"),
     )
     results = [above, chart("routes-chart"), holding(html.Div, "below", slot("routes", "rows"))]
@@ -77,9 +76,10 @@ def _layout() -> list[Any]:
 
 def _render(request: Request) -> View:
     request, changes = _acted(request)
-    data = request.data
+    data, tool = request.data, TOOLS[request.settings["tool"]]
+    request, fit = model.with_ready_model(request, fitting=tool.fitting)
     try:
-        answer = TOOLS[request.settings["tool"]].answer(request)
+        answer = tool.answer(request)
     except InputError as obstacle:
         # The data is sound but cannot answer this, so no earlier rows may stay.
         answer = Answer(summary=tag("h2", "No answer"), notices=[obstacle.cause])
@@ -87,13 +87,16 @@ def _render(request: Request) -> View:
     parts = {
         "about": about(data),
         "periods": controls.options({"": "All periods", **periods}),
-        "method": _method(request),
+        "assumption": model.assumption(request),
+        "fitting": model.progress(fit),
+        "method": model.method(request),
         "summary": answer.summary,
         "notices": notices(answer.notices),
         "rows": answer.rows,
     }
     view = answer.view
     return {
+        "again": fit and _PROGRESS_MILLISECONDS,
         **view,
         "html": {f"routes-{name}": part for name, part in parts.items()} | view.get("html", {}),
         "set": changes | view.get("set", {}),
@@ -102,7 +105,7 @@ def _render(request: Request) -> View:
         # The revision tells the browser when other data has been put under the same key.
         "scene": {
             **request.chosen("data", "period", "balance"),
-            "tool": request.settings["tool"] if TOOLS[request.settings["tool"]].scene else "",
+            "tool": tool.name if tool.scene else "",
             "revision": data.derive("revision", secrets.token_hex),
             **view.get("scene", {}),
         },
@@ -120,26 +123,11 @@ def _acted(request: Request) -> tuple[Request, dict[str, Any]]:
     return request, changes
 
 
-def _method(request: Request) -> Markup:
-    try:
-        model = automaton(request)
-    except InputError:
-        return Markup()
-    floor = proportion_floor(model.trips, settings.ALPHA1.check(request.settings["alpha1"]))
-    facts = {
-        "Model": f"{model.assumption} Ranges are 95% intervals for sampling error; they do not "
-        "cover the error of this assumption.",
-        "Floor from α₁": f"Routes at or below {percent(floor)} are dropped." if floor else "None.",
-        "Go on": "The share of trips on a route that take its last step. Lift compares that with "
-        "all trips, and p is the p-value that α₂ tests.",
-    }
-    return tag("dl", *(tag("dt", term) + tag("dd", text) for term, text in facts.items()))
-
-
 def _export(request: Request, kind: str) -> tuple[str, bytes]:
     tool = TOOLS[request.settings["tool"]]
     if tool.result is None:
         raise InputError(f"{tool.title} has no table to download.")
+    request, _ = model.with_ready_model(request, fitting=tool.fitting)
     return f"veilflow-{tool.name}.{kind}", export_bytes(tool.result(request), kind)
 
 

@@ -73,6 +73,8 @@ class Tool:
     title: str
     help: str
     answer: Callable[[Request], Answer]
+    # False where the data changes too often for destinations to be fitted each time.
+    fitting: bool = True
     settings: Sequence[Setting] = ()
     controls: Callable[[], Sequence[Markup]] = tuple
     result: Callable[[Request], Result] | None = None

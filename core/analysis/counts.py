@@ -1,10 +1,16 @@
 """The counts of a data set, made complete, and the automaton that they give."""
 
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from veilflow.core.arrays import Floats
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError
+from veilflow.core.progress import report
+from veilflow.core.results import percent
 from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.counters import Counters
@@ -14,6 +20,8 @@ from veilflow.core.routes.counts.from_streets import survey_streets
 from veilflow.core.routes.counts.parameters import BALANCE
 from veilflow.core.routes.counts.periods import chosen
 from veilflow.core.routes.counts.survey import Survey
+from veilflow.core.routes.destinations.evidence import evidence_of
+from veilflow.core.routes.destinations.fit import GOOD_GEH, DestinationFit, fit_destinations
 from veilflow.core.routes.models import build_automaton, survey_automaton
 from veilflow.core.routes.street_counts import StreetCounts
 
@@ -31,7 +39,55 @@ def automaton_of(
     `period` is the label of one of `data.periods`; without it, all are added up. Whole trips and
     counters are taken in preference to street counts.
     """
-    model, balance = parameters.MODEL.check(model), BALANCE.check(balance)
+    counting: dict[str, Any] = {"counters": counters, "period": period, "balance": balance}
+    if parameters.MODEL.check(model) == "auto" and checked(data).network is not None:
+        fit = fit_of(data, **counting)
+        return fit.automaton if fit else _local_automaton(data, "local", **counting)
+    return _local_automaton(data, model, **counting)
+
+
+def fit_of(
+    data: Dataset,
+    *,
+    counters: str = parameters.COUNTERS.default,
+    period: str | None = None,
+    balance: str = BALANCE.default,
+) -> DestinationFit | None:
+    """The destination-aware model of a road network's counts, and how well it meets them.
+
+    None where the counters remember more than the last street, or do not follow the network.
+    """
+    local = _local_automaton(data, "local", counters=counters, period=period, balance=balance)
+    survey, from_trips = survey_of(data, period=period, balance=balance), data.sequences is not None
+    given = data.counters
+    if given and not given.emits_targets and not set(given.states) <= set(survey.network.junctions):
+        return None
+    if from_trips and counters not in ("link", "turn"):
+        return None
+    with_turns = not from_trips or counters == "turn"
+    every_turn = from_trips or bool(given and given.emits_targets)
+
+    def fitted() -> DestinationFit | None:
+        evidence = evidence_of(survey, with_turns=with_turns, every_turn=every_turn)
+        if evidence is None:
+            return None
+        fit = fit_destinations(*evidence, progress=partial(report, "Fitting destinations"))
+        met = f"It meets {percent(fit.share_met)} of the counts (GEH < {GOOD_GEH:g})."
+        automaton = replace(
+            fit.automaton,
+            trips=local.trips,
+            assumption=f"{fit.automaton.assumption} {met}",
+            notices=(*local.notices, *fit.automaton.notices),
+        )
+        return replace(fit, automaton=automaton)
+
+    return data.derive(("fit", survey, with_turns), fitted)
+
+
+def _local_automaton(
+    data: Dataset, model: str, *, counters: str, period: str | None, balance: str
+) -> Automaton:
+    balance = BALANCE.check(balance)
     parameters.COUNTERS.check(counters)
     chosen(checked(data).periods, period)
     try:

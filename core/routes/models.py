@@ -24,8 +24,8 @@ def build_automaton(
     network: Network | None = None,
     balance: str = BALANCE.default,
 ) -> Automaton:
-    """`paper` normalises the counters as they are. `auto` rules out banned and needless turns."""
-    fitting = parameters.MODEL.check(model) == "auto"
+    """`paper` normalises the counters as they are. The others rule out banned and needless turns."""
+    fitting = parameters.MODEL.check(model) != "paper"
     counters, notices = complete(counters, balance)
     fitted = fit_turns(counters, network) if fitting and needs_turns(counters, network) else None
     return _automaton(counters, fitted, notices)
@@ -33,7 +33,7 @@ def build_automaton(
 
 def survey_automaton(survey: Survey, model: str = parameters.MODEL.default) -> Automaton:
     """The automaton of a survey's counters. Its obstacle, if it has one, is raised."""
-    fitting = parameters.MODEL.check(model) == "auto"
+    fitting = parameters.MODEL.check(model) != "paper"
     if survey.counters is None:
         raise InputError(str(survey.obstacle))
     return _automaton(survey.counters, survey.fitted if fitting else None, survey.notices)

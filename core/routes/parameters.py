@@ -62,8 +62,9 @@ SHOW = Choice(
 MODEL = Choice(
     name="model",
     label="Model",
-    help="Take the best model that the counters allow, or take them as the paper does.",
-    options={"auto": "Best for these counters", "paper": "The paper's"},
+    help="auto: the best that the counters allow, with destinations on a road network. local: only "
+    "turns are fitted, which is quick. paper: the counters as the paper takes them.",
+    options={"auto": "Best model", "local": "Turns only", "paper": "The paper's"},
 )
 COUNTERS = Choice(
     name="counters",

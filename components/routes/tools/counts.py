@@ -4,17 +4,19 @@ import numpy as np
 from markupsafe import Markup
 
 from veilflow.components import controls
-from veilflow.components.markup import joined, tag
+from veilflow.components.markup import figure_tile, joined, tag
 from veilflow.components.pages import Request
 from veilflow.components.routes.cards import card
 from veilflow.components.routes.marks import MOST_STROKES, Dots, Marks, Strokes
-from veilflow.components.routes.tool import Answer, Text, Tool, headline, open_street
+from veilflow.components.routes.tool import Answer, Text, Tool, counting, headline, open_street
 from veilflow.components.tables import table
+from veilflow.core.analysis.counts import fit_of
 from veilflow.core.analysis.volumes import LinkVolumes, link_volumes
 from veilflow.core.results import amount, percent
 from veilflow.core.routes.counts.parameters import BALANCE
 from veilflow.core.routes.counts.survey import Status, Survey
-from veilflow.core.routes.wording import junction_label
+from veilflow.core.routes.destinations.fit import GOOD_GEH
+from veilflow.core.routes.wording import junction_label, label
 
 _COLOURS = {
     Status.COUNTED: "fall",
@@ -37,13 +39,50 @@ def _volumes(request: Request) -> LinkVolumes:
 
 def _answer(request: Request) -> Answer:
     volumes = _volumes(request)
-    answer = _coverage(volumes) if volumes.earlier is None else _change(volumes, volumes.earlier)
+    answer = (
+        _coverage(volumes, _fit(request))
+        if volumes.earlier is None
+        else _change(volumes, volumes.earlier)
+    )
     periods = {counts.period: counts.period for counts in request.data.periods if counts.period}
     answer.view["html"] = {"routes-against": controls.options({"": "No other period", **periods})}
     return answer
 
 
-def _coverage(volumes: LinkVolumes) -> Answer:
+def _fit(request: Request) -> Markup | None:
+    """How well the destination-aware model meets the counts, where it is in use."""
+    chosen = counting(request)
+    if chosen.pop("model") != "auto" or _volumes(request).survey.obstacle:
+        return None
+    if (fit := fit_of(request.data, **chosen)) is None:
+        return None
+    geh, survey = fit.all_geh, _volumes(request).survey
+    tiles = (
+        figure_tile(percent(fit.share_met), f"of {len(geh):,} counts with GEH < {GOOD_GEH:g}"),
+        figure_tile(f"{geh.mean():.2f}", "mean GEH"),
+        figure_tile(f"{geh.max():.1f}", "worst GEH"),
+    )
+    on_links = np.nan_to_num(fit.geh.volume)
+    rows = [
+        [
+            label(survey.network.links[link], survey.network),
+            amount(survey.volume[link]),
+            amount(fit.fitted.volume[link]),
+            f"{on_links[link]:.1f}",
+        ]
+        for link in np.argsort(-on_links, kind="stable")[:5].tolist()
+        if on_links[link] >= 1
+    ]
+    return joined(
+        [
+            tag("h3", "How well the model meets the counts"),
+            tag("div.tiles", *tiles),
+            table(["Furthest off", "Count", "Model", "GEH"], rows) if rows else None,
+        ]
+    )
+
+
+def _coverage(volumes: LinkVolumes, fit: Markup | None) -> Answer:
     survey, links = volumes.survey, np.array(volumes.network.links, dtype=object)
     present = {status: count for status, count in survey.coverage.items() if count}
     strokes = []
@@ -59,7 +98,7 @@ def _coverage(volumes: LinkVolumes) -> Answer:
         for status, count in present.items()
     )
     gaps, dots = _imbalance(survey)
-    rows = [table(["Volume", "Links", "Share"], shares), gaps]
+    rows = [table(["Volume", "Links", "Share"], shares), fit, gaps]
     measured = np.count_nonzero(~np.isnan(survey.measured.volume))
     turns = survey.measured.turn_volume
     counted_turns = 0 if turns is None else np.count_nonzero(~np.isnan(turns))

@@ -184,6 +184,7 @@ def _scene(data: Dataset, period: str) -> Scene | None:
 
 EDIT = Tool(
     name="edit",
+    fitting=False,
     title="Edit",
     help="Draw a network, or change a copy of this one, and type counts.",
     controls=_controls,
