@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from veilflow.core.routes.street_counts import StreetCounts
     from veilflow.core.rules.release import Release
     from veilflow.core.sequences import Sequences
+    from veilflow.core.weblog.steps import Step
 
 T = TypeVar("T")
 
@@ -29,11 +30,19 @@ class Reject:
 
 @dataclass(frozen=True)
 class LineAccount:
-    """What became of a log's records: each was kept, or dropped for one reason."""
+    """What became of a log's records: each was kept, or dropped for one reason.
+
+    `rejects` are the first lines that could not be read, and `steps` what each step did. `fates`
+    has a byte for each line of each file: 0, or 1 + its place in `causes` if it was dropped.
+    A cause is a key of `dropped` and its wording.
+    """
 
     kept: int
     dropped: Mapping[str, int] = field(default_factory=dict)
     rejects: tuple[Reject, ...] = ()
+    steps: tuple[Step, ...] = ()
+    fates: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
+    causes: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @property
     def lines(self) -> int:

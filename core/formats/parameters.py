@@ -6,13 +6,7 @@ from typing import Any
 
 from veilflow.core.errors import ParameterError
 from veilflow.core.parameters import Choice
-from veilflow.core.weblog.parameters import (
-    QUERY_KEYS,
-    ROBOTS,
-    SESSION_MINUTES,
-    SESSION_RULE,
-    LogOptions,
-)
+from veilflow.core.weblog.parameters import LOG_OPTIONS, LogOptions
 
 MAX_FILE_BYTES = 500 * 10**6
 MAX_LOG_BYTES = 20 * 10**9
@@ -43,7 +37,7 @@ FORMAT = Choice(
         "geojson": "GeoJSON maps",
         "link-counts": "tables of link counts (link, count)",
         "nodes": "tables of nodes (id, x, y)",
-        "log": "common and combined access logs",
+        "log": "access logs",
         "baskets": "one path or basket a line",
         "spmf": "SPMF sequences",
         "network": "Veilflow networks",
@@ -70,7 +64,7 @@ DECIMAL = Choice(
     help="The decimal mark in tables, for numbers such as 1,234 that can be read in two ways.",
     options={"auto": "Recognise from the content", "point": "1,234.5", "comma": "1.234,5"},
 )
-READ_OPTIONS = (FORMAT, SEPARATOR, DECIMAL, SESSION_MINUTES, SESSION_RULE, ROBOTS, QUERY_KEYS)
+READ_OPTIONS = (FORMAT, SEPARATOR, DECIMAL, *LOG_OPTIONS)
 
 
 @dataclass(frozen=True, kw_only=True)
