@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from veilflow.core.analysis.rules import mine_itemsets as mine_itemsets
     from veilflow.core.analysis.rules import mine_rules as mine_rules
     from veilflow.core.analysis.rules import randomize as randomize
+    from veilflow.core.analysis.sharing import count as count
     from veilflow.core.analysis.simulation import simulate as simulate
     from veilflow.core.analysis.volumes import link_volumes as link_volumes
     from veilflow.core.analysis.what_if import what_if as what_if
@@ -26,8 +27,10 @@ if TYPE_CHECKING:
     from veilflow.core.examples.catalogue import example as example
     from veilflow.core.formats.network_saving import save_network as save_network
     from veilflow.core.formats.reading import read as read
+    from veilflow.core.formats.saving import read_items as read_items
     from veilflow.core.formats.saving import read_key as read_key
     from veilflow.core.formats.saving import save as save
+    from veilflow.core.formats.saving import save_counters as save_counters
     from veilflow.core.formats.saving import save_release as save_release
     from veilflow.core.routes.significance import required_trips as required_trips
     from veilflow.core.routes.support import pattern_support as pattern_support
@@ -38,6 +41,7 @@ _MODULES = {
     "automaton_of": "analysis.counts",
     "billboard_pairs": "analysis.questions",
     "billboards": "analysis.questions",
+    "count": "analysis.sharing",
     "difference": "analysis.counts",
     "enough_data": "analysis.questions",
     "example": "examples.catalogue",
@@ -50,9 +54,11 @@ _MODULES = {
     "pattern_support": "routes.support",
     "randomize": "analysis.rules",
     "read": "formats.reading",
+    "read_items": "formats.saving",
     "read_key": "formats.saving",
     "required_trips": "routes.significance",
     "save": "formats.saving",
+    "save_counters": "formats.saving",
     "save_network": "formats.network_saving",
     "save_release": "formats.saving",
     "select_link": "analysis.questions",

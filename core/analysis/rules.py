@@ -6,10 +6,13 @@ from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.rules import mining, parameters, rules
 from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.filters import check_filters, narrowed
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.key import Key, restore_names
 from veilflow.core.rules.mechanism import Mechanism
-from veilflow.core.rules.release import Release, draw_release
+from veilflow.core.rules.names import without_queries
+from veilflow.core.rules.plan import Plan, plan_release
+from veilflow.core.rules.release import Release, draw_planned
 
 
 def randomize(
@@ -19,10 +22,12 @@ def randomize(
     r: object = None,
     epsilon: object = None,
     min_visitors: object = parameters.MIN_VISITORS.default,
+    items: object = None,
 ) -> Release:
     """A randomised table that may be shared. Give `p` and `r`, or a cell's `epsilon`.
 
     Each call is a fresh, secure draw, and the ε of several releases of the same data adds up.
+    With a public list of `items`, the columns are exactly those.
     """
     if epsilon is not None and p is None and r is None:
         mechanism = Mechanism.for_epsilon(epsilon)
@@ -30,7 +35,16 @@ def randomize(
         mechanism = Mechanism.srrcr(p, r)
     else:
         raise ParameterError("Give either both p and r, or epsilon.")
-    return draw_release(baskets_of(data), mechanism, min_visitors=min_visitors)
+    return draw_planned(release_plan(data, mechanism, min_visitors=min_visitors, items=items))
+
+
+def release_plan(data: Dataset, mechanism: Mechanism, **columns: object) -> Plan:
+    """What a release of the data would hold, by `min_visitors` or `items`."""
+    baskets = public_baskets(data)
+    plan = plan_release(baskets, mechanism, **columns)
+    if baskets is baskets_of(data):
+        return plan
+    return replace(plan, notices=("Query strings are removed from the names.", *plan.notices))
 
 
 def mine_itemsets(
@@ -40,13 +54,17 @@ def mine_itemsets(
     max_length: object = None,
     limit: object = parameters.LIMIT.default,
     key: Key | None = None,
+    **filters: object,
 ) -> Itemsets:
     """The frequent itemsets: exact for clear data, and reconstructed for a release.
+
+    The `filters` are `include`, `exclude`, `min_length`, `min_lift`, `show` and `sort`.
 
     >>> import veilflow
     >>> len(mine_itemsets(veilflow.read([["a", "b"], ["a"], ["c"]]), support=0.3))
     4
     """
+    wanted = check_filters(filters, for_rules=False)
     if isinstance(data, Release):
         release = data
     else:
@@ -54,7 +72,8 @@ def mine_itemsets(
         release = replace(release, notices=(*data.notices, *release.notices))
     if key is not None:
         release = restore_names(release, key)
-    return mining.mine_itemsets(release, support=support, max_length=max_length, limit=limit)
+    found = mining.mine_itemsets(release, support=support, max_length=max_length, limit=limit)
+    return narrowed(found, wanted)
 
 
 def mine_rules(
@@ -65,11 +84,29 @@ def mine_rules(
     max_length: object = None,
     limit: object = parameters.LIMIT.default,
     key: Key | None = None,
+    **filters: object,
 ) -> rules.Rules:
-    """The association rules among the frequent itemsets, which the result holds as `itemsets`."""
+    """The association rules among the frequent itemsets, which the result holds as `itemsets`.
+
+    The `filters` are those of `mine_itemsets`, and `if_include`, `if_exclude`, `then_include`,
+    `then_exclude` and `redundant`. They narrow the rules, and leave `itemsets` whole.
+    """
+    wanted = check_filters(filters, for_rules=True)
     parameters.CONFIDENCE.check(confidence)
     itemsets = mine_itemsets(data, support=support, max_length=max_length, limit=limit, key=key)
-    return rules.mine_rules(itemsets, confidence=confidence, limit=limit)
+    return narrowed(rules.mine_rules(itemsets, confidence=confidence, limit=limit), wanted)
+
+
+def public_baskets(data: Dataset) -> Baskets:
+    """The true table that releases are drawn from, whose names have no query strings."""
+    baskets, sessions = baskets_of(data), data.sequences
+
+    def build() -> Baskets:
+        assert sessions is not None
+        public = without_queries(sessions)
+        return baskets if public is sessions else Baskets.from_sequences(public)
+
+    return data.derive("public baskets", build)
 
 
 def baskets_of(data: Dataset) -> Baskets:

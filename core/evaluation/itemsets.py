@@ -34,9 +34,10 @@ class Score:
     complete: bool
 
 
-def true_supports(itemsets: Itemsets, baskets: Baskets) -> Floats:
-    """The share of the baskets that hold each itemset."""
-    return _true_counts(itemsets, baskets, np.arange(len(itemsets))) / baskets.rows
+def true_supports(itemsets: Itemsets, baskets: Baskets, rows: Ints | None = None) -> Floats:
+    """The share of the baskets that hold each of the given itemsets, or of all."""
+    rows = np.arange(len(itemsets)) if rows is None else rows
+    return _true_counts(itemsets, baskets, rows) / baskets.rows
 
 
 def true_confidences(rules: Rules, baskets: Baskets, rows: Ints | None = None) -> Floats:

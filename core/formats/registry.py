@@ -45,17 +45,14 @@ def _plain_text(recognise: Callable[[Source], bool]) -> Callable[[Source], bool]
 
 
 def _read_release(sources: Sequence[Source], options: ReadOptions) -> Parts:
-    source, *others = sources
-    if others:
-        raise others[0].error(f"releases are mined one at a time, and {source.name} is one too.")
-    return Parts(release=release_file.parse_release(source.content(), source.name))
+    return Parts(release=release_file.read_release(sources))
 
 
 FALLBACK = "baskets"
 MAPS = {"network", "sumo-network", "osm", "geojson", "tntp", "gmns", "utdf", "nodes"}
 # The first that recognises a file reads it.
 FORMATS = {
-    "release": Format(lambda source: release_file.is_release(source.head), _read_release),
+    "release": Format(release_file.recognise, _read_release),
     "network": Format(network_file.recognise, network_file.read),
     "sumo-network": Format(sumo_network.recognise, sumo_network.read),
     "sumo-routes": Format(sumo_routes.recognise, sumo_routes.read),

@@ -11,20 +11,23 @@ Version 1 of both must stay readable for ever.
 import codecs
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from urllib.parse import quote, unquote
 
 import numpy as np
 
 from veilflow.core.errors import InputError, ParameterError
+from veilflow.core.formats.sources import Source
 from veilflow.core.rules.bits import pack, unpack
-from veilflow.core.rules.key import Key
+from veilflow.core.rules.key import Key, restore_names
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.release import Cells, Release
 
 VERSION = 1
 _SIGNATURE = re.compile(rb'(?:\xef\xbb\xbf)?\s*"?# veilflow release (\d+)')
 _KEY_FORMAT = "veilflow key"
+_KEY_SIGNATURE = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"format"\s*:\s*"veilflow key"')
 # Whatever could split a name, or be trimmed from it, is written as %XX.
 _UNSAFE = re.compile(r'[%,;"\x00-\x1f\x7f-\x9f\u2028\u2029]|\s\Z')
 _BATCH_CELLS = 1 << 19
@@ -36,6 +39,46 @@ _SEPARATORS = bytes.maketrans(b";\t", b",,")
 def is_release(head: bytes) -> bool:
     """Whether a file that starts with these bytes is a release, of any version."""
     return _SIGNATURE.match(head) is not None
+
+
+def recognise(source: Source) -> bool:
+    """A release, or the key that comes with one."""
+    return is_release(source.head) or _is_key(source)
+
+
+def read_release(sources: Sequence[Source]) -> Release:
+    """One release, with its names back if its key is among the files."""
+    keys = [source for source in sources if _is_key(source)]
+    if len(keys) == len(sources):
+        raise keys[0].error("this is a key. Open it together with its release.")
+    source, *others = (source for source in sources if not _is_key(source))
+    if others:
+        raise others[0].error(f"releases are mined one at a time, and {source.name} is one too.")
+    release = parse_release(source.content(), source.name)
+    if not keys:
+        return release
+    parsed = [parse_key(key.content(), key.name) for key in keys]
+    try:
+        return restore_names(
+            release, next((k for k in parsed if k.id == release.key_id), parsed[0])
+        )
+    except InputError as error:
+        raise error.in_file(keys[0].name) from None
+
+
+def read_item_list(source: Source) -> tuple[str, ...]:
+    """One name a line. A spreadsheet puts quotes around a name that holds a comma."""
+    lines = (line.strip() for line in source.text().split("\n"))
+    names = (
+        line[1:-1].replace('""', '"') if re.fullmatch('".*"', line) else line for line in lines
+    )
+    if listed := tuple(dict.fromkeys(filter(None, names))):
+        return listed
+    raise source.error("the item list is empty.")
+
+
+def _is_key(source: Source) -> bool:
+    return _KEY_SIGNATURE.match(source.head) is not None
 
 
 def release_bytes(release: Release) -> bytes:

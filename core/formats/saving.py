@@ -1,14 +1,18 @@
 """Write results, releases and keys to disk, whole or not at all."""
 
+import csv
+import io
 import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.formats.export import EXPORTS
-from veilflow.core.formats.release_file import key_bytes, parse_key, release_bytes
+from veilflow.core.formats.release_file import key_bytes, parse_key, read_item_list, release_bytes
+from veilflow.core.formats.sources import Source
 from veilflow.core.results import Result
 from veilflow.core.rules.key import Key, replace_columns
 from veilflow.core.rules.release import Release
@@ -45,6 +49,23 @@ def save_release(release: Release, path: FilePath, *, key: FilePath | None = Non
     write_files(
         {Path(key): key_bytes(names), Path(path): release_bytes(release)}, private=Path(key)
     )
+
+
+def save_counters(data: Dataset, path: FilePath) -> None:
+    """Write the counter file of what `count` returns."""
+    from veilflow.core.formats.counter_file import counter_table
+
+    if (counters := checked(data).counters) is None:
+        raise InputError("it holds no counters. Make them with count().", file=data.name)
+    table, text = counter_table(counters), io.StringIO()
+    csv.writer(text).writerows([table, *zip(*table.values(), strict=True)])
+    write_files({Path(path): text.getvalue().encode()})
+
+
+def read_items(path: FilePath) -> tuple[str, ...]:
+    """A public item list, with one name a line."""
+    with _naming(Path(path), "read"):
+        return read_item_list(Source.from_bytes(Path(path).name, Path(path).read_bytes()))
 
 
 def read_key(path: FilePath) -> Key:

@@ -71,6 +71,14 @@ class Baskets:
     def index(self) -> dict[str, int]:
         return {name: item for item, name in enumerate(self.names)}
 
+    @cached_property
+    def row_hashes(self) -> Bits:
+        """A number for each row, equal for rows that hold the same items."""
+        hashes = np.zeros(self.rows, dtype=np.uint64)
+        of_items = np.random.SFC64(0).random_raw(len(self.names))
+        np.add.at(hashes, self.holders, np.repeat(of_items, self.counts))
+        return hashes
+
     def holders_of(self, items: Ints) -> Ints:
         """The rows that hold each of the items, end to end."""
         return self.holders[ranges(self.offsets[items], self.counts[items])]

@@ -1,6 +1,6 @@
 """Frequent itemsets as a result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,8 @@ class Itemsets(Result):
     estimate in rows; `support` is its share, clipped to 1 and to the support of every subset.
     `shown` counts the rows that show all the items, noise included. An itemset that is not
     `frequent` for certain is undecided. `best_pair` is the best support among the pairs of listed
-    items that fell short, where no pair reached the threshold; otherwise 0.
+    items that fell short, where no pair reached the threshold; otherwise 0. `item_support`
+    has the support of each listed name, and then a 1 for NONE.
     """
 
     names: tuple[str, ...]
@@ -36,6 +37,7 @@ class Itemsets(Result):
     support: Floats
     frequent: Bools
     best_pair: float
+    item_support: Floats
 
     def __len__(self) -> int:
         return len(self.support)
@@ -53,6 +55,22 @@ class Itemsets(Result):
         """What counting the noisy table as it stands would give."""
         return self.shown / self.rows
 
+    @property
+    def length(self) -> Ints:
+        return self.lengths
+
+    @property
+    def lift(self) -> Floats:
+        """The support, over what it would be if the items were independent."""
+        lift: Floats = self.support / self.item_support[self.members].prod(axis=1)
+        return lift
+
+    def take(self, rows: Ints) -> "Itemsets":
+        """Some rows, for listing only: their subsets may be missing, so `subsets` is empty."""
+        each = ("members", "lengths", "shown", "count", "variance", "support", "frequent")
+        taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in each}
+        return replace(self, subsets=self.subsets[rows, :0], **taken)
+
     def items(self, rows: Ints) -> list[list[str]]:
         """The given itemsets, each as sorted names."""
         return [
@@ -66,6 +84,7 @@ class Itemsets(Result):
             "support": self.support[rows].tolist(),
             "low": self.low[rows].tolist(),
             "high": self.high[rows].tolist(),
+            "lift": self.lift[rows].tolist(),
             "status": self.statuses(rows),
             "count": self.whole_counts(rows),
             "raw_support": self.raw_support[rows].tolist(),

@@ -3,7 +3,6 @@
 It earns no ε. Anyone who knows roughly how common the items are can match them to the columns.
 """
 
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from veilflow.core.arrays import Ints
 from veilflow.core.errors import InputError
-from veilflow.core.rules.noise import secure_order
+from veilflow.core.rules.noise import Entropy, secure_order, secure_words
 from veilflow.core.rules.release import Cells, Release
 
 
@@ -23,12 +22,12 @@ class Key:
     names: Mapping[str, str]
 
 
-def replace_columns(release: Release) -> tuple[Release, Key]:
+def replace_columns(release: Release, entropy: Entropy = secure_words) -> tuple[Release, Key]:
     """Shuffle the columns securely and name them c1, c2 and so on."""
-    order = secure_order(len(release.names))
+    order = secure_order(len(release.names), entropy)
     digits = len(str(len(order)))
     names = {f"c{place:0{digits}}": release.names[item] for place, item in enumerate(order, 1)}
-    key = Key(secrets.token_hex(8), names)
+    key = Key(entropy(1).tobytes().hex(), names)
     return replace(
         release, names=tuple(names), cells=_reordered(release, order), key_id=key.id
     ), key

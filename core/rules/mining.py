@@ -164,6 +164,8 @@ def _assemble(
     order = np.lexsort((*members.T[::-1], lengths, -support))
     moved_to = np.full(total + 1, NONE, dtype=np.int32)
     moved_to[order] = np.arange(total)
+    item_support = np.ones(len(release.names) + 1)
+    item_support[members[lengths == 1, 0]] = support[lengths == 1]
     return Itemsets(
         names=release.names,
         rows=rows,
@@ -177,5 +179,6 @@ def _assemble(
         support=support[order],
         frequent=frequent[order],
         best_pair=tests[1].best if len(tests) > 1 and not tests[1].reached else 0.0,
+        item_support=item_support,
         **header,
     )

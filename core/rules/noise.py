@@ -4,10 +4,11 @@ A cell's draw is an integer held one bit to a plane, so that 64 cells meet a thr
 From the lowest draws up, a cell is forced to 1, forced to 0, blanked or kept.
 """
 
+import hashlib
 import ssl
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, count
 
 import numpy as np
 
@@ -21,26 +22,41 @@ _OWN_BITS = 8
 _ALL = np.uint64(2**64 - 1)
 
 
-def secure_words(count: int) -> Bits:
-    return np.frombuffer(ssl.RAND_bytes(8 * count), dtype=np.uint64)
+# Gives so many unpredictable words.
+Entropy = Callable[[int], Bits]
 
 
-def secure_order(count: int) -> Ints:
-    """A permutation that no seed can repeat."""
-    return np.argsort(secure_words(count))
+def secure_words(size: int) -> Bits:
+    return np.frombuffer(ssl.RAND_bytes(8 * size), dtype=np.uint64)
+
+
+def keyed_words(key: bytes) -> Entropy:
+    """SHAKE-256 in counter mode: only a holder of the key can repeat or predict it."""
+    calls = count()
+
+    def words(size: int) -> Bits:
+        stream = hashlib.shake_256(key + next(calls).to_bytes(8))
+        return np.frombuffer(stream.digest(8 * size), dtype=np.uint64)
+
+    return words
+
+
+def secure_order(size: int, entropy: Entropy = secure_words) -> Ints:
+    return np.argsort(entropy(size))
 
 
 @dataclass(frozen=True)
 class SecureDraws:
-    """Fresh bits from the system's cryptographic generator, which are never kept."""
+    """Bits from a cryptographic generator, which are never kept."""
 
     words: int
+    entropy: Entropy = secure_words
 
     def below(self, thresholds: Sequence[int]) -> Iterator[list[Bits]]:
         """For each block of words and each threshold, the cells whose draw is below it."""
         for start in range(0, self.words, _BLOCK_WORDS):
             size = min(_BLOCK_WORDS, self.words - start)
-            planes = secure_words(DRAW_BITS * size).reshape(DRAW_BITS, size)
+            planes = self.entropy(DRAW_BITS * size).reshape(DRAW_BITS, size)
             yield [
                 _compare(planes, threshold, np.zeros_like(planes[0])) for threshold in thresholds
             ]

@@ -1,11 +1,12 @@
 """The settings of randomisation and rule mining."""
 
+import csv
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from veilflow.core.errors import ParameterError
-from veilflow.core.parameters import Count, Number
+from veilflow.core.parameters import Choice, Count, Number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,27 @@ class Shares:
         if abs(total - 1) > 1e-6:
             raise ParameterError(f"The shares of {self.name} must add up to 1, not {total:.7g}.")
         return tuple(share / total for share in shares)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Names:
+    """Item names: a list, or text with commas between them and quotes around any that hold one."""
+
+    name: str
+    label: str
+    help: str
+    default: tuple[str, ...] = ()
+
+    def check(self, value: object) -> tuple[str, ...]:
+        if isinstance(value, str):
+            try:
+                rows = list(csv.reader(value.splitlines(), skipinitialspace=True))
+            except csv.Error as error:
+                raise ParameterError(f"{self.name} cannot be read: {error}.") from None
+            value = [name.strip() for row in rows for name in row]
+        if not isinstance(value, Iterable) or isinstance(value, bytes):
+            raise ParameterError(f"{self.name} must be a list of item names.")
+        return tuple(dict.fromkeys(filter(None, map(str, value))))
 
 
 def _parts(letter: str, *parts: tuple[str, str, float]) -> tuple[Number, ...]:
@@ -125,3 +147,67 @@ MIN_VISITORS = Count(
     default=5,
     high=1_000_000_000,
 )
+ITEMS = Names(
+    name="items",
+    label="Public item list",
+    help="A file with one name a line. The columns are then exactly these, so they reveal nothing.",
+)
+MIN_COUNT = Count(
+    name="min_count",
+    label="Smallest count",
+    help="Skip pages with fewer visitors, and steps that fewer trips make. 1 keeps everything.",
+    default=5,
+    high=1_000_000_000,
+)
+
+
+def _item_filters(prefix: str, place: str) -> tuple[Names, Names]:
+    how = "Put commas between names; * stands for any text."
+    return (
+        Names(
+            name=f"{prefix}include", label="Has", help=f"Keep rows with one of these {place}. {how}"
+        ),
+        Names(name=f"{prefix}exclude", label="Lacks", help=f"Drop rows with one of these {place}."),
+    )
+
+
+ANYWHERE = _item_filters("", "items")
+IF_SIDE = _item_filters("if_", "under “if”")
+THEN_SIDE = _item_filters("then_", "under “then”")
+MIN_LENGTH = Count(
+    name="min_length",
+    label="Minimum length",
+    help="The fewest items in an itemset or rule.",
+    high=MAX_LENGTH.high,
+)
+MIN_LIFT = Number(
+    name="min_lift",
+    label="Minimum lift",
+    help="How many times more often than by chance the items must go together.",
+    high=math.inf,
+    share=False,
+)
+SHOW = Choice(
+    name="show",
+    label="Itemsets",
+    help="Closed: any further item loses rows. Maximal: no further item stays frequent.",
+    options={"all": "All", "closed": "Closed", "maximal": "Maximal"},
+)
+REDUNDANT = Choice(
+    name="redundant",
+    label="Redundant rules",
+    help="A rule is redundant if only some of its “if” items predict its “then” as well.",
+    options={"show": "Show", "hide": "Hide"},
+)
+RULE_MEASURES = ("support", "confidence", "lift", "leverage", "conviction")
+ITEMSET_MEASURES = ("support", "lift", "length", "raw_support")
+_ORDERS = dict.fromkeys((*RULE_MEASURES, *ITEMSET_MEASURES))
+SORT = Choice(
+    name="sort",
+    label="Order",
+    help="The measure to list by, highest first; with a minus sign, lowest first.",
+    options=dict.fromkeys(["auto", *_ORDERS, *(f"-{name}" for name in _ORDERS)], ""),
+)
+Filter = Names | Count | Number | Choice
+ITEMSET_FILTERS: tuple[Filter, ...] = (*ANYWHERE, MIN_LENGTH, MIN_LIFT, SHOW, SORT)
+FILTERS: tuple[Filter, ...] = (*IF_SIDE, *THEN_SIDE, REDUNDANT, *ITEMSET_FILTERS)

@@ -1,6 +1,5 @@
 """The table that the miner sees: randomised (Algorithm 3), previewed, or clear."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,14 +8,20 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from veilflow.core.arrays import Ints
-from veilflow.core.errors import InputError, LimitError, ParameterError
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.bits import Bits, count_ones, unpack
+from veilflow.core.rules.bits import Bits, count_ones, unpack, words_for
 from veilflow.core.rules.mechanism import Mechanism
-from veilflow.core.rules.noise import SecureDraws, SeededDraws, randomize_cells, secure_order
+from veilflow.core.rules.noise import (
+    Entropy,
+    SecureDraws,
+    SeededDraws,
+    randomize_cells,
+    secure_order,
+    secure_words,
+)
 from veilflow.core.rules.parameters import MIN_VISITORS
+from veilflow.core.rules.plan import Plan, plan_release
 
-MAX_RELEASE_CELLS = 500_000_000
 MAX_PREVIEW_CELLS = 250_000_000
 
 
@@ -81,58 +86,28 @@ def draw_release(
 
     Each call is a fresh draw, and the ε of several releases of the same rows adds up.
     """
-    check_releasable(mechanism)
-    items, notices = _common_items(baskets, MIN_VISITORS.check(min_visitors))
-    fitting = MAX_RELEASE_CELLS // baskets.rows
-    if len(items) > fitting:
-        enough = np.sort(baskets.visitors)[-fitting - 1] + 1
-        raise LimitError(
-            f"{baskets.rows:,} rows of {len(items):,} items are over the limit of "
-            f"{MAX_RELEASE_CELLS:,} cells in a release. Raise {MIN_VISITORS.name} to {enough} "
-            "to leave out the rarer items."
-        )
-    truth = baskets.pack(items, places=secure_order(baskets.rows))
+    return draw_planned(plan_release(baskets, mechanism, min_visitors=min_visitors))
+
+
+def draw_planned(
+    plan: Plan, entropy: Entropy = secure_words, *, ranks: Ints | None = None
+) -> Release:
+    """With `ranks`, rows are put in that order before they are shuffled."""
+    baskets, present = plan.baskets, plan.items >= 0
+    places = secure_order(baskets.rows, entropy)
+    truth = np.zeros((len(plan.names), words_for(baskets.rows)), dtype=np.uint64)
+    truth[present] = baskets.pack(
+        plan.items[present], places=places if ranks is None else places[ranks]
+    )
+    draws = SecureDraws(truth.size, entropy)
     return Release(
-        names=tuple(baskets.names[item] for item in items),
+        names=plan.names,
         rows=baskets.rows,
-        cells=Cells(*randomize_cells(truth, baskets.rows, mechanism, SecureDraws(truth.size))),
-        mechanism=mechanism,
+        cells=Cells(*randomize_cells(truth, baskets.rows, plan.mechanism, draws)),
+        mechanism=plan.mechanism,
         shareable=True,
-        notices=notices,
+        notices=plan.notices,
     )
-
-
-def check_releasable(mechanism: Mechanism) -> None:
-    """Refuse a mechanism that protects nothing, or from which nothing can be learnt."""
-    if not mechanism.keep:
-        raise ParameterError(
-            "These settings never keep a cell's true value, so nothing could be estimated from "
-            "the release. Raise p1 or epsilon."
-        )
-    if math.isinf(mechanism.epsilon):
-        shown, share = (0, "p2") if mechanism.force_one else (1, "p3")
-        raise ParameterError(
-            f"These settings never set a cell to {shown}, so every {shown} in the release would "
-            f"be true and ε is infinite. Raise {share} above 0."
-        )
-
-
-def _common_items(baskets: Baskets, min_visitors: int) -> tuple[Ints, tuple[str, ...]]:
-    if not len(baskets.holders):
-        raise InputError("There are no items to release.")
-    items = np.flatnonzero(baskets.visitors >= min_visitors)
-    if not len(items):
-        raise InputError(
-            f"No item has {min_visitors:,} visitors or more, and a release leaves out rarer ones "
-            f"because a name alone can identify someone. The most is {baskets.visitors.max():,}. "
-            f"If the names are public, set {MIN_VISITORS.name} to 1."
-        )
-    rare = np.count_nonzero(baskets.counts) - len(items)
-    notice = (
-        f"Items with fewer than {min_visitors:,} visitors are left out, because a name alone can "
-        f"identify someone: {rare:,} of {rare + len(items):,}."
-    )
-    return items, (notice,) if rare else ()
 
 
 @dataclass(frozen=True, eq=False)

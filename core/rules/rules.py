@@ -1,7 +1,7 @@
 """Association rules from frequent itemsets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from veilflow.core.rules.parameters import CONFIDENCE, LIMIT
 
 # The most ways of splitting itemsets into "if" and "then" that one search tries.
 MAX_SPLITS = 50_000_000
-_BATCH_SPLITS = 1 << 17
+BATCH_SPLITS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,6 +62,20 @@ class Rules(Result):
         np.divide(expected, failing, out=conviction, where=failing > 0)
         return conviction
 
+    @property
+    def length(self) -> Ints:
+        return self.itemsets.lengths[self.whole]
+
+    @property
+    def raw_support(self) -> Floats:
+        return self.itemsets.raw_support[self.whole]
+
+    def take(self, rows: Ints) -> "Rules":
+        each = ["whole", "antecedent", "consequent", "leverage"]
+        each += ["confidence", "confidence_low", "confidence_high"]
+        taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in each}
+        return replace(self, **taken)
+
     def columns(self, rows: Ints) -> dict[str, list[Any]]:
         numbers = ("support", "low", "high", "confidence", "confidence_low", "confidence_high")
         return {
@@ -73,7 +87,7 @@ class Rules(Result):
             },
             "status": self.itemsets.statuses(self.whole[rows]),
             "count": self.itemsets.whole_counts(self.whole[rows]),
-            "raw_support": plain(self.itemsets.raw_support[self.whole[rows]]),
+            "raw_support": plain(self.raw_support[rows]),
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -93,7 +107,7 @@ def mine_rules(
     triples: list[Ints] = [np.zeros((3, 0), dtype=np.int32)]
     covariances = [np.zeros(0)]
     found, tried, best, cut = 0, 0, 0.0, None
-    for length, subsets in _subset_tables(itemsets):
+    for length, subsets in subset_tables(itemsets):
         tried += subsets.size
         if tried > MAX_SPLITS:
             cut = notices.rule_limit(None, length)
@@ -137,11 +151,11 @@ def mine_rules(
     )
 
 
-def _subset_tables(itemsets: Itemsets) -> Iterator[tuple[int, Ints]]:
+def subset_tables(itemsets: Itemsets) -> Iterator[tuple[int, Ints]]:
     """Batches of itemsets of one length, each with the rows of all its subsets by bit mask."""
     for length in range(2, itemsets.members.shape[1] + 1):
         rows = np.flatnonzero(itemsets.lengths == length).astype(np.int32)
-        step = max(1, _BATCH_SPLITS >> length)
+        step = max(1, BATCH_SPLITS >> length)
         for start in range(0, len(rows), step):
             table = rows[start : start + step, None]
             # Dropping members from the last to the first leaves the earlier ones in their places.

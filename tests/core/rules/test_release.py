@@ -101,7 +101,7 @@ def test_useless_settings_are_refused(p, reason):
 
 
 def test_limits_on_cells(monkeypatch):
-    monkeypatch.setattr(release_module, "MAX_RELEASE_CELLS", 60)
+    monkeypatch.setattr("veilflow.core.rules.plan.MAX_RELEASE_CELLS", 60)
     monkeypatch.setattr(release_module, "MAX_PREVIEW_CELLS", 60)
     baskets = baskets_of(["abc", "ac", "c"], [7, 10, 10])
     with pytest.raises(LimitError, match="min_visitors to 8 "):
