@@ -13,8 +13,9 @@ from veilflow.core.progress import report
 from veilflow.core.results import percent
 from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.contexts import Pages, count_contexts
 from veilflow.core.routes.counters import Counters
-from veilflow.core.routes.counting import count_trips
+from veilflow.core.routes.counting import count_trips, fixed_level
 from veilflow.core.routes.counts.from_counters import survey_counters, survey_trips
 from veilflow.core.routes.counts.from_streets import survey_streets
 from veilflow.core.routes.counts.parameters import BALANCE
@@ -43,7 +44,26 @@ def automaton_of(
     if parameters.MODEL.check(model) == "auto" and checked(data).network is not None:
         fit = fit_of(data, **counting)
         return fit.automaton if fit else _local_automaton(data, "local", **counting)
+    if pages := pages_of(data, model=model, counters=counters):
+        BALANCE.check(balance)
+        chosen(data.periods, period)
+        if automaton := data.derive("contexts", lambda: _context_automaton(data, pages)):
+            return automaton
     return _local_automaton(data, model, **counting)
+
+
+def pages_of(data: Dataset, *, model: str, counters: str) -> Pages | None:
+    """The pages of sessions, if these settings leave it open how much to remember."""
+    trips = checked(data).sequences
+    if trips is None or not trips.total or data.network or data.counters:
+        return None
+    return data.derive("pages", lambda: Pages.of(trips)) if model == counters == "auto" else None
+
+
+def _context_automaton(data: Dataset, pages: Pages) -> Automaton | None:
+    assert data.sequences is not None
+    counted = count_contexts(data.sequences, pages)
+    return counted and replace(Automaton.from_counters(counted[0]), assumption=counted[1])
 
 
 def fit_of(
@@ -57,6 +77,7 @@ def fit_of(
 
     None where the counters remember more than the last street, or do not follow the network.
     """
+    counters = fixed_level(counters)
     local = _local_automaton(data, "local", counters=counters, period=period, balance=balance)
     survey, from_trips = survey_of(data, period=period, balance=balance), data.sequences is not None
     given = data.counters
@@ -135,7 +156,7 @@ def difference(
 
 def counters_of(data: Dataset, level: str = parameters.COUNTERS.default) -> Counters:
     """The data's own counters, its trips counted at this level, or its street counts completed."""
-    trips, level = checked(data).sequences, parameters.COUNTERS.check(level)
+    trips, level = checked(data).sequences, fixed_level(level)
     if data.counters is not None:
         return data.counters
     if trips is not None and trips.total:

@@ -3,14 +3,15 @@
 Each takes the options of `automaton_of` (`model`, `counters`, `period`, `balance`) beside its own.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from veilflow.core.analysis.counts import automaton_of
+from veilflow.core.analysis.counts import automaton_of, pages_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.results import Result
 from veilflow.core.routes import parameters
+from veilflow.core.routes.contexts import Pages
 from veilflow.core.routes.counts.parameters import BALANCE
 from veilflow.core.routes.places import Named
 from veilflow.core.routes.questions import (
@@ -23,6 +24,7 @@ from veilflow.core.routes.questions import (
     selection,
     streets,
 )
+from veilflow.core.routes.thresholds import INCLUSIVE
 
 R = TypeVar("R", bound=Result)
 
@@ -38,6 +40,9 @@ def ask(
     **options: Any,
 ) -> R:
     """Put a question to the data's automaton, and record how that was made."""
+    pages = pages_of(data, model=model, counters=counters)
+    if pages and _depends_on_rare(pages, subject, options):
+        counters = "turn"
     automaton = automaton_of(data, model=model, counters=counters, period=period, balance=balance)
     found = question(automaton, *subject, network=data.network, **options)
     made = {
@@ -48,6 +53,19 @@ def ask(
     }
     return replace(
         found, settings={**found.settings, **made}, notices=(*data.notices, *found.notices)
+    )
+
+
+def _depends_on_rare(pages: Pages, subject: Sequence[object], options: Mapping[str, Any]) -> bool:
+    """Whether a rare page could be listed, is asked about, or enters the χ² statistic."""
+    if not pages.rare_names:
+        return False
+    support = parameters.SUPPORT.check(options.get("support", parameters.SUPPORT.default))
+    named = (name for names in subject if isinstance(names, list | tuple) for name in names)
+    return (
+        support * INCLUSIVE <= pages.rare_share
+        or options.get("dependence") == "chi2"
+        or any(isinstance(name, str) and name in pages.rare_names for name in named)
     )
 
 

@@ -17,12 +17,22 @@ def count_trips(
     - `link`: the junction reached, or one state for all if there is no network;
     - `turn`: the symbol; `turn2`: it and the one before; `entry`: it and the trip's first.
     """
-    parameters.COUNTERS.check(level)
+    first = trips.offsets[:-1][trips.lengths > 0]
+    symbol = trips.symbols.astype(np.int64)
+    return tally(trips, *_states(trips, fixed_level(level), network, symbol, first))
+
+
+def fixed_level(level: str) -> str:
+    """`auto` is `turn`, except in the model for sessions that `contexts.py` builds."""
+    return "turn" if parameters.COUNTERS.check(level) == "auto" else level
+
+
+def tally(trips: Sequences, states: tuple[str, ...], state: Ints, origin: Ints) -> Counters:
+    """Count the moves, given the state after each step and before each trip that takes one."""
     lengths, symbol = trips.lengths, trips.symbols.astype(np.int64)
     weights = np.ones(len(trips)) if trips.weights is None else trips.weights
     moving = lengths > 0
     first, last = trips.offsets[:-1][moving], trips.offsets[1:][moving] - 1
-    states, state, origin = _states(trips, level, network, symbol, first)
 
     previous = np.roll(state, 1)
     previous[first] = origin
@@ -31,7 +41,7 @@ def count_trips(
         (previous, state, symbol, np.repeat(weights, lengths)),
         (state[last], outside, silent, weights[moving]),
     ]
-    if level == "link":
+    if (origin != OUTSIDE).any():
         rows.append((outside, origin, silent, weights[moving]))
     if not moving.all():
         # Trips without a step still count towards N.

@@ -1,6 +1,6 @@
 """The settings of route mining."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from veilflow.core.parameters import Choice, Count, Number
 
@@ -69,8 +69,10 @@ MODEL = Choice(
 COUNTERS = Choice(
     name="counters",
     label="What is counted",
-    help="Whole trips or sessions are reduced to these counters before mining.",
+    help="Whole trips or sessions are reduced to these counters before mining. auto is turn, "
+    "with more memory for sessions where enough of them support it.",
     options={
+        "auto": "As much as the data supports",
         "turn": "Each step and the one before",
         "link": "Each street or page alone",
         "turn2": "Each step and the two before",
@@ -153,6 +155,7 @@ BILLBOARDS = Count(
 )
 
 THRESHOLDS = (SUPPORT, ALPHA1, ALPHA2, DEPENDENCE, CONFIDENCE, MAX_LENGTH)
+SCORED_LENGTHS = (replace(MIN_LENGTH, default=2), replace(MAX_LENGTH, default=3))
 FILTERS = (START, END, THROUGH, MIN_LENGTH)
 ENOUGH_DATA = (SUPPORT, RARER, MISS_RISK, FALSE_RISK)
 MINING = (SUPPORT, ALPHA1, ALPHA2, DEPENDENCE, CONFIDENCE, MODEL, COUNTERS, SHOW, MAX_LENGTH, LIMIT)
