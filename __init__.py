@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from veilflow.core.analysis.volumes import link_volumes as link_volumes
     from veilflow.core.analysis.what_if import what_if as what_if
     from veilflow.core.errors import VeilflowError as VeilflowError
+    from veilflow.core.evaluation.routes import score_routes as score_routes
     from veilflow.core.examples.catalogue import example as example
     from veilflow.core.formats.network_saving import save_network as save_network
     from veilflow.core.formats.reading import read as read
@@ -61,6 +62,7 @@ _MODULES = {
     "save_counters": "formats.saving",
     "save_network": "formats.network_saving",
     "save_release": "formats.saving",
+    "score_routes": "evaluation.routes",
     "select_link": "analysis.questions",
     "simulate": "analysis.simulation",
     "survey_of": "analysis.counts",

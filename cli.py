@@ -117,6 +117,19 @@ def routes(
     report(found, tables.routes_title(found), tables.routes(found), as_json, output)
 
 
+@main.command()
+@flags(routes_settings.SUPPORT, routes_settings.MODEL, routes_settings.COUNTERS)
+@flags(*routes_settings.SCORED_LENGTHS)
+@prints_result
+@reads_files
+def truth(files: tuple[str, ...], as_json: bool, output: str | None, **given: Any) -> None:
+    """Hold the routes from counters against the whole trips or sessions."""
+    from veilflow.components import terminal_routes as tables
+
+    found = veilflow.score_routes(load(files, given, output), **present(given))
+    report(found, tables.truth_title(found), tables.truth(found), as_json, output)
+
+
 @main.command("select-link")
 @click.option(
     "--streets",

@@ -3,6 +3,7 @@
 from typing import Any
 
 from veilflow.components.terminal import Cells, printable
+from veilflow.core.evaluation.routes import RouteScore
 from veilflow.core.results import amount, counted, interval, listing, optional, percent
 from veilflow.core.routes.patterns import Patterns
 from veilflow.core.routes.questions.answer import Answer
@@ -42,6 +43,24 @@ def selection_title(found: SelectLink) -> str:
             places = [f"{row['label']}: {amount(row['trips'])}" for row in rows]
             lines.append(f"{heading} {listing(places)}.")
     return "\n".join(map(printable, lines))
+
+
+def truth_title(found: RouteScore) -> str:
+    lines = (
+        f"{counted(length, 'step')}: precision {one.precision:.2f}, recall {one.recall:.2f}, "
+        f"F1 {one.f1:.2f}."
+        for length, one in found.by_length.items()
+    )
+    return "\n".join([title(found), *lines])
+
+
+def truth(found: RouteScore) -> Cells:
+    return {
+        "True": lambda row: percent(row["true_support"]),
+        "Estimated": lambda row: percent(round(row["estimated_support"], 9)),
+        "Status": lambda row: row["status"],
+        "Route": lambda row: describe(row["pattern"], found.network, with_extent=True),
+    }
 
 
 def _street(row: dict[str, Any]) -> str:

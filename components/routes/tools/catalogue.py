@@ -8,6 +8,7 @@ from veilflow.components.routes.tools.routes import ROUTES
 from veilflow.components.routes.tools.simulate import SIMULATE
 from veilflow.components.routes.tools.street import STREET
 from veilflow.components.routes.tools.thresholds import CHOOSING
+from veilflow.components.routes.tools.truth import TRUTH
 from veilflow.components.routes.tools.what_if import WHAT_IF
 
 TOOLS = {
@@ -19,6 +20,7 @@ TOOLS = {
         BILLBOARDS,
         COUNTS,
         CHOOSING,
+        TRUTH,
         WHAT_IF,
         SIMULATE,
         EDIT,

@@ -1,0 +1,132 @@
+"""The exact supports of chosen patterns, however rare: in whole trips, and in an automaton.
+
+A batch of patterns is a table with a row for each, filled up with -1.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
+from veilflow.core.evaluation.true_routes import count_patterns
+from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.slots import Slots
+from veilflow.core.routes.support import build_follows
+from veilflow.core.routes.thresholds import INCLUSIVE
+from veilflow.core.sequences import Sequences
+
+_MATCHES_AT_ONCE = 1_000_000
+
+
+def padded(patterns: Sequences, width: int) -> Ints:
+    rows = np.full((len(patterns), width), -1)
+    rows[np.arange(width) < patterns.lengths[:, None]] = patterns.symbols
+    return rows
+
+
+def unpadded(rows: Ints, names: tuple[str, ...]) -> Sequences:
+    return Sequences(rows[rows >= 0], offsets_of((rows >= 0).sum(axis=1)), names)
+
+
+def numbered(rows: Ints) -> tuple[Ints, Ints]:
+    """The first of each distinct row, and each row's number among those.
+
+    `np.unique` by rows gives the same, several times more slowly.
+    """
+    keys, base = np.zeros(len(rows), dtype=np.int64), int(rows.max(initial=0)) + 2
+    for column in rows.T:
+        if int(keys.max(initial=0)) * base >= 2**62:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * base + column + 1
+    _, first, number = np.unique(keys, return_index=True, return_inverse=True)
+    return first, number
+
+
+class TrueSupports:
+    """Counts patterns of up to `longest` steps in the trips, and keeps all that it has counted."""
+
+    def __init__(self, trips: Sequences, longest: int) -> None:
+        self.trips, self.longest = trips, longest
+        nothing = np.empty((0, longest), dtype=np.int64), np.empty(0)
+        self._frequent: tuple[float, Ints, Floats] = (math.inf, *nothing)
+        self._rare: tuple[Ints, Floats] = nothing
+
+    def frequent(self, support: float) -> tuple[Ints, Floats]:
+        """Every pattern with at least this support."""
+        floor, rows, shares = self._frequent
+        if support < floor:
+            counted = count_patterns(self.trips, support=support, max_length=self.longest)
+            rows, shares = padded(counted.patterns, self.longest), counted.support
+            self._frequent = support, rows, shares
+        kept = shares >= support * INCLUSIVE
+        return rows[kept], shares[kept]
+
+    def of(self, rows: Ints) -> Floats:
+        """The support of each of these distinct patterns."""
+        (_, frequent, frequent_shares), (rare, rare_shares) = self._frequent, self._rare
+        known = np.concatenate([frequent_shares, rare_shares])
+        first, number = numbered(np.concatenate([frequent, rare, rows]))
+        place = first[number[len(known) :]]
+        new = place >= len(known)
+        shares = np.append(known, np.zeros(len(rows)))[place]
+        if new.any():
+            shares[new] = self._count(rows[new])
+            self._rare = np.concatenate([rare, rows[new]]), np.append(rare_shares, shares[new])
+        return shares
+
+    @cached_property
+    def _index(self) -> tuple[Ints, Ints]:
+        """Every step as symbol × steps + place, in order and with an end mark; and its trip."""
+        symbols = self.trips.symbols.astype(np.int64)
+        keys = np.sort(symbols * len(symbols) + np.arange(len(symbols)))
+        return np.append(keys, 2**62), np.repeat(np.arange(len(self.trips)), self.trips.lengths)
+
+    def _count(self, rows: Ints) -> Floats:
+        """Follow each pattern from its first symbol's first place in every trip that has it."""
+        trips, (keys, trip_of) = self.trips, self._index
+        size = len(trip_of)
+        weights = np.ones(len(trips)) if trips.weights is None else trips.weights
+        symbol, place = np.divmod(keys[:-1], size)
+        earliest = np.diff(symbol * len(trips) + trip_of[place], prepend=-1) != 0
+        symbol, place = symbol[earliest], place[earliest]
+        starts = np.searchsorted(symbol, rows[:, 0])
+        counts = np.searchsorted(symbol, rows[:, 0], side="right") - starts
+        shares, cuts = np.zeros(len(rows)), np.diff(counts.cumsum() // _MATCHES_AT_ONCE)
+        for batch in np.split(np.arange(len(rows)), np.flatnonzero(cuts) + 1):
+            row, at = np.repeat(batch, counts[batch]), place[ranges(starts[batch], counts[batch])]
+            end = trips.offsets[trip_of[at] + 1]
+            for column in rows.T[1:]:
+                wanted = column[row] * size
+                later = keys[np.searchsorted(keys, wanted + at, side="right")] - wanted
+                at = np.where(wanted < 0, at, later)
+                row, at, end = (values[at < end] for values in (row, at, end))
+            shares += sum_by(row, weights[trip_of[at]], len(rows))
+        return shares / trips.total
+
+
+def estimated_supports(automaton: Automaton, rows: Ints, names: Sequence[str]) -> Floats:
+    """The probability of each pattern, whose symbols `names` spells."""
+    supports, used = np.zeros(len(rows)), np.unique(rows[rows >= 0]).tolist()
+    own = {one: automaton.symbol_index.get(names[one], -1) for one in used}
+    slots = Slots.of(automaton, np.array([one for one in own.values() if one >= 0], dtype=np.int64))
+    if not len(slots):
+        return supports
+    follows = build_follows(slots, 0.0)
+    slot_of = {symbol: number for number, symbol in enumerate(slots.symbols.tolist())}
+    number = np.full(len(names) + 1, -1)
+    number[used] = [slot_of.get(symbol, -1) for symbol in own.values()]
+    steps, lengths = number[rows], (rows >= 0).sum(axis=1)
+    live = np.flatnonzero((steps >= 0).sum(axis=1) == lengths)
+    ends = follows.begin(steps[live, 0])
+    for length in range(1, lengths.max() + 1):
+        if length > 1:
+            pairs = follows.pair_of(steps[live, length - 2], steps[live, length - 1])
+            kept = np.flatnonzero((lengths[live] >= length) & (pairs >= 0))
+            if not len(kept):
+                break
+            live, ends = live[kept], follows.advance(ends[kept], pairs[kept])
+        complete = lengths[live] == length
+        supports[live[complete]] = follows.total(ends)[complete]
+    return supports
