@@ -4,6 +4,8 @@ import numpy as np
 
 from veilflow.core.analysis.counts import survey_of
 from veilflow.core.dataset import Dataset
+from veilflow.core.errors import VeilflowError
+from veilflow.core.evaluation.first_look import first_settings
 from veilflow.core.routes.parameters import SUPPORT
 
 # Visitors scatter far more than drivers do: few steps are taken by most of them.
@@ -20,3 +22,12 @@ def route_suggestions(data: Dataset) -> dict[str, object]:
         return {}
     support = _PART_OF_BUSIEST * float(np.nanmax(survey.volume)) / survey.trips
     return {"support": min(float(f"{support:.1g}"), SUPPORT.check(SUPPORT.default))}
+
+
+def rule_suggestions(data: Dataset) -> dict[str, object]:
+    try:
+        settings, bears_noise = data.derive("first rule settings", lambda: first_settings(data))
+    except VeilflowError:
+        # The page reports it.
+        return {}
+    return settings if bears_noise else {**settings, "noise": "none"}

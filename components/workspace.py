@@ -1,5 +1,6 @@
 """The data sets that a browser may open: the examples, the files served, and its own uploads."""
 
+import hashlib
 import secrets
 import threading
 from collections.abc import Mapping
@@ -9,11 +10,12 @@ import numpy as np
 from cachetools import LRUCache
 from flask import session
 
-from veilflow.components.suggestions import route_suggestions
+from veilflow.components.suggestions import route_suggestions, rule_suggestions
 from veilflow.core.analysis.counts import automaton_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.examples.catalogue import EXAMPLES, example
+from veilflow.core.rules.ledger import Ledger
 
 SERVED = "files"
 MOST_BYTES = 2 * 10**9
@@ -21,6 +23,7 @@ UPLOADS_FOR_A_BROWSER = 8
 UNSAVED_FOR_A_BROWSER, MOST_UNSAVED = 8, 32
 # Even a tiny data set keeps tables and drawings, so each counts for at least this much.
 _LEAST_BYTES = 10**7
+_ITEM_LISTS = 32
 
 
 class Workspace:
@@ -35,7 +38,9 @@ class Workspace:
             MOST_BYTES, lambda data: max(size_of(data), _LEAST_BYTES)
         )
         self._unsaved: dict[tuple[str, str], Dataset] = {}
+        self._item_lists: LRUCache[tuple[str, str], tuple[str, ...]] = LRUCache(_ITEM_LISTS)
         self._lock = threading.Lock()
+        self.releases = Ledger()
 
     def add(self, data: Dataset, key: str | None = None, *, unsaved: bool = False) -> str:
         """Keep data for this browser: under a new key, or in place of its own with this one."""
@@ -84,7 +89,20 @@ class Workspace:
         if key in EXAMPLES:
             return EXAMPLES[key].settings.get(page, {})
         data = self.get(key)
+        if page == "rules":
+            return rule_suggestions(data)
         return route_suggestions(data) if page == "routes" else {}
+
+    def keep_list(self, items: tuple[str, ...]) -> str:
+        """A public item list is too long for the address, which holds this key instead."""
+        key = hashlib.sha256(ascii(items).encode()).hexdigest()[:16]
+        with self._lock:
+            self._item_lists[session["browser"], key] = items
+        return key
+
+    def item_list(self, key: str) -> tuple[str, ...] | None:
+        with self._lock:
+            return self._item_lists.get((session["browser"], key))
 
     def _check_room_for_edits(self) -> None:
         if len(_own(self._unsaved)) >= UNSAVED_FOR_A_BROWSER:

@@ -5,16 +5,67 @@ import math
 import numpy as np
 from markupsafe import Markup
 
+from veilflow.components.controls import button
 from veilflow.components.markup import figure_tile, joined, tag
+from veilflow.core.evaluation.first_look import epsilon_needed, rows_needed
 from veilflow.core.evaluation.trial import Trial
 from veilflow.core.results import percent
+from veilflow.core.rules.mechanism import Mechanism
+from veilflow.core.rules.parameters import EPSILON
 from veilflow.core.rules.release import Release
 
-_SAMPLE_ROWS, _SAMPLE_ITEMS = 5, 8
+_SAMPLE_ROWS, _SAMPLE_ITEMS = 4, 6
 
 
-def hidden(trial: Trial) -> Markup:
+def figures(trial: Trial) -> Markup:
+    """What the noise hides and what it costs, in four figures."""
     mechanism, items = trial.release.mechanism, len(trial.release.names)
+    tiles = [
+        figure_tile(loss(mechanism.epsilon), "ε for one cell"),
+        figure_tile(loss(mechanism.row_epsilon(items)), f"ε for a row of {items:,}"),
+    ]
+    if score := trial.score:
+        tiles.append(figure_tile(percent(score.recall), "of true itemsets are found"))
+        tiles.append(figure_tile(percent(score.precision), "of those found are true"))
+    return tag("div.tiles", *tiles)
+
+
+def what_noise_needs(trial: Trial) -> Markup | None:
+    """For a result without noise: what it would take to see the same with some."""
+    if not trial.release.mechanism.is_clear or not trial.release.rows:
+        return None
+    rows, support = trial.release.rows, trial.rules.settings["support"]
+    usual = EPSILON.check(EPSILON.default)
+    needed, epsilon = (
+        rows_needed(Mechanism.for_epsilon(usual), support),
+        epsilon_needed(rows, support),
+    )
+    words = (
+        f"Exact counts, with no noise. At ε = {usual:g}, measuring a support of {percent(support)} "
+    )
+    words += f"takes about {needed:,} sessions."
+    if epsilon is None:
+        return tag("p.notice", words)
+    offer = button("Try it", {"noise": "epsilon", "epsilon": epsilon}, kind="link")
+    return tag("p.notice", f"{words} These {rows:,} need ε = {epsilon:g} or more.", offer)
+
+
+def details(trial: Trial) -> Markup:
+    error = None
+    if trial.score:
+        error = f" Supports are off by {100 * trial.score.support_error:.2f} points on average."
+    return joined(
+        [
+            _beliefs(trial),
+            tag("h3", "The first sessions"),
+            tag("p.help", "1 is a visit and – a blank. Framed cells were changed.", error),
+            tag("div.samples", _first_rows(trial)),
+        ]
+    )
+
+
+def _beliefs(trial: Trial) -> Markup:
+    mechanism = trial.release.mechanism
     prior = trial.truth.density if trial.truth else _estimated_density(trial.release)
     beliefs = {
         "Before looking": prior,
@@ -34,31 +85,18 @@ def hidden(trial: Trial) -> Markup:
     unprotected = "With an infinite ε, some cells are certain to be true: they are not protected."
     return joined(
         [
-            tag(
-                "div.tiles",
-                figure_tile(_loss(mechanism.epsilon), "ε for one cell"),
-                figure_tile(_loss(mechanism.row_epsilon(items)), f"ε for a row of {items:,}"),
-                figure_tile(f"{mechanism.mask_privacy(prior=prior):.0f}", "MASK's measure"),
-            ),
             tag("p.notice", unprotected) if math.isinf(mechanism.epsilon) else None,
-            tag("p.help", "An observer's belief that a session holds an average item:"),
+            tag("h3", "An observer's belief that a session holds an average item"),
             *bars,
+            tag(
+                "p.help",
+                f"MASK's privacy measure is {mechanism.mask_privacy(prior=prior):.0f} of 100.",
+            ),
         ]
     )
 
 
-def cost(trial: Trial) -> Markup:
-    if (score := trial.score) is None:
-        return tag("p.help", "A release holds no true values, so only its intervals show the cost.")
-    return tag(
-        "div.tiles",
-        figure_tile(percent(score.recall), f"of {len(score.truth):,} true itemsets found"),
-        figure_tile(percent(score.precision), "of those found are true"),
-        figure_tile(f"±{100 * score.support_error:.2f}", "points of mean error"),
-    )
-
-
-def first_rows(trial: Trial) -> Markup:
+def _first_rows(trial: Trial) -> Markup:
     """The first sessions for the commonest items, before and after randomisation."""
     source = trial.truth or trial.release.cells
     all_names = trial.truth.names if trial.truth else trial.release.names
@@ -89,7 +127,7 @@ def _estimated_density(release: Release) -> float:
     return float(np.clip((shown - mechanism.force_one) / (mechanism.keep or 1), 0, 1))
 
 
-def _loss(epsilon: float) -> str:
+def loss(epsilon: float) -> str:
     if math.isinf(epsilon):
         return "∞"
     return f"{epsilon:.2f}" if epsilon < 100 else f"{epsilon:,.0f}"

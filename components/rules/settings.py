@@ -1,37 +1,83 @@
 """The Rules page's settings, and its presets."""
 
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
 from veilflow.components.pages import Setting
-from veilflow.components.tables import FIRST_ROW, sort_setting
+from veilflow.components.tables import FIRST_ROW
+from veilflow.core.errors import ParameterError
 from veilflow.core.parameters import Choice
+from veilflow.core.rules import parameters
+from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.parameters import CONFIDENCE, EPSILON, LIMIT, MAX_LENGTH, SUPPORT, P, R
 
+
+@dataclass(frozen=True)
+class Text:
+    """A setting that the page keeps as it was typed."""
+
+    name: str
+    pattern: str = ".*"
+    default: str = ""
+
+    def check(self, value: object) -> str:
+        if not re.fullmatch(self.pattern, str(value)):
+            raise ParameterError(f"{self.name} cannot be {value}.")
+        return str(value)
+
+
+STEP = Choice(
+    name="step",
+    label="Step",
+    help="Trying settings shares nothing. A release is a file to hand to someone else.",
+    options={"try": "Try settings on my data", "release": "Make a release"},
+)
 NOISE = Choice(
     name="noise",
     label="How to set the noise",
     help="Set the eight chances of the paper's two draws, or take the best ones for an ε.",
-    options={"draws": "Two draws (p, r)", "epsilon": "One ε"},
+    options={"draws": "Two draws (p, r)", "epsilon": "One ε", "none": "None"},
 )
-SHOW = Choice(
-    name="show",
-    label="View",
+LIST = Choice(
+    name="list",
+    label="What to list",
     help="List the rules, or the sets of items that they come from.",
     options={"rules": "Rules", "itemsets": "Itemsets"},
 )
-SORT = sort_setting("support", "confidence", "lift", "count", "raw_support")
+VIEW = Choice(
+    name="view",
+    label="View",
+    help="Pick a row, a dot or a cell to find it in the others.",
+    options={"graph": "Graph", "scatter": "Scatter", "matrix": "Matrix", "noise": "Noise"},
+)
+WIDTH = Choice(
+    name="width",
+    label="Width",
+    help="A wide view takes the place of the controls.",
+    options={"narrow": "Narrow", "wide": "Widen"},
+)
+_MEASURES = (*parameters.RULE_MEASURES, "length")
+ACROSS = Choice(name="across", label="Across", help="", options={m: m.title() for m in _MEASURES})
+UP = replace(ACROSS, name="up", label="Up", options={"confidence": "", **ACROSS.options})
+NAMES = Choice(
+    name="names",
+    label="Item names",
+    help="Hidden names go in a separate key. They earn no ε: how common an item is can betray it.",
+    options={"shown": "In the release", "hidden": "Hidden, with a key"},
+)
+ITEM_LIST = Text("item_list", "[0-9a-f]*")
 THRESHOLDS = (SUPPORT, CONFIDENCE, MAX_LENGTH, LIMIT)
 SETTINGS: tuple[Setting, ...] = (
+    *(STEP, LIST, VIEW, WIDTH, ACROSS, UP, FIRST_ROW),
     *THRESHOLDS,
-    NOISE,
-    *P.parts,
-    *R.parts,
-    EPSILON,
-    SHOW,
-    SORT,
-    FIRST_ROW,
+    *(NOISE, *P.parts, *R.parts, EPSILON),
+    *(Text(one.name) if isinstance(one, parameters.Names) else one for one in parameters.FILTERS),
+    *(parameters.MIN_VISITORS, ITEM_LIST, NAMES),
 )
 PRESETS = {
     "Moderate noise": (P.default, R.default),
-    "No noise": ((1, 0, 0, 0), R.default),
     "MASK, 90% true": ((0.8, 0.1, 0.1, 0), R.default),
     "The paper's example": ((0.2, 0.2, 0.1, 0.5), (0.3, 0.2, 0.2, 0.3)),
     "The paper's Table 9, row 1": ((0.2, 0.3, 0.4, 0.1), (0.2, 0.3, 0.2, 0.3)),
@@ -39,3 +85,11 @@ PRESETS = {
     "The paper's Table 9, row 3": ((0.2, 0.2, 0.3, 0.3), (0.2, 0.4, 0.2, 0.2)),
     "The paper's Table 9, row 4": ((0.4, 0.1, 0.2, 0.3), (0.3, 0.1, 0.4, 0.2)),
 }
+
+
+def mechanism_of(settings: Mapping[str, Any]) -> Mechanism:
+    if settings["noise"] == "none":
+        return Mechanism.clear()
+    if settings["noise"] == "epsilon":
+        return Mechanism.for_epsilon(settings["epsilon"])
+    return Mechanism.srrcr(*([settings[part.name] for part in shares.parts] for shares in (P, R)))

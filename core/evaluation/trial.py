@@ -24,7 +24,20 @@ class Trial:
 
 
 def try_mechanism(data: Dataset, mechanism: Mechanism, **thresholds: Any) -> Trial:
-    """The noise is seeded, so that only the settings change the result. It is no release."""
+    """The noise is seeded, so that only the settings change the result. It is no release.
+
+    The last trial is kept with the data, as filtering, sorting and paging all ask for it again.
+    """
+    last: dict[str, Trial] = data.derive("last trial", dict)
+    asked = repr((mechanism, thresholds))
+    if (trial := last.get(asked)) is None:
+        trial = _run(data, mechanism, thresholds)
+        last.clear()
+        last[asked] = trial
+    return trial
+
+
+def _run(data: Dataset, mechanism: Mechanism, thresholds: dict[str, Any]) -> Trial:
     if data.release is not None:
         return Trial(data.release, mine_rules(data, **thresholds))
     baskets = baskets_of(data)
