@@ -2,11 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import count
 
 import numpy as np
-from scipy.sparse import block_array, csr_array, diags_array, eye_array
-from scipy.sparse.linalg import splu
 
 from veilflow.core.arrays import Floats, sum_by
 from veilflow.core.routes.destinations.dual import GIVE, Dual, Point
@@ -14,7 +11,7 @@ from veilflow.core.routes.destinations.moves import Moves
 
 _MEMORY = 20
 _LONGEST_STEP = 4.0
-_REFRESH = 6
+_COMMON = 1.0
 # The fit is done when this share of all counted traffic, and of the largest GEH of 250, is left.
 _TOLERANCE = 0.002
 _WORST_GEH = 0.5
@@ -24,12 +21,10 @@ Solve = Callable[[Floats], Floats]
 
 def descend(dual: Dual) -> Iterator[Point]:
     """Ever better points, from multipliers of 1 until the counts are met or no step helps."""
-    counts = dual.moves.count
+    counts = dual.setting.moves.count
     point = dual.at(np.zeros(len(counts)))
     history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
-    for number in count():
-        if point is None:
-            return
+    while point is not None:
         yield point
         misfit = np.abs(point.gradient)
         if (
@@ -37,8 +32,7 @@ def descend(dual: Dual) -> Iterator[Point]:
             and (misfit < _WORST_GEH * np.sqrt(counts)).all()
         ):
             return
-        if number < 3 or number % _REFRESH == 0:
-            solve = _memoryless_newton(dual.moves, point)
+        solve = _memoryless_newton(dual.setting.moves, point)
         better = _line_search(dual, point, _direction(point.gradient, history, solve))
         if better is not None:
             step, change = better.push - point.push, better.gradient - point.gradient
@@ -72,28 +66,23 @@ def _line_search(dual: Dual, point: Point, direction: Floats) -> Point | None:
 
 
 def _memoryless_newton(moves: Moves, point: Point) -> Solve:
-    """Solves with the Hessian of the Markov chain that has the same volume on every move.
+    """Roughly the inverse Hessian of a Markov chain with the same volume on every move.
 
-    That Hessian is dense, but it is the Schur complement of a sparse matrix with two more unknowns
-    for each link: the push expected after it, and before it.
+    Raising all moves out of a link raises all traffic before and after it too. So the part of the
+    misfit that those moves have in common calls for a much smaller step than the rest.
     """
-    size, volume = len(moves.links), point.flows.volume + 1e-9
-    move, shape = np.arange(len(volume)), (size + 1, len(volume))
-    share = volume / sum_by(moves.source, volume, size + 1)[moves.source]
-    leaving = csr_array((share, (moves.source, move)), shape)[:size]
-    arriving = csr_array((np.ones(len(move)), (moves.target, move)), shape)[:size].T
-    weighted = moves.adds @ diags_array(volume)
-    before, after = weighted @ arriving, leaving @ moves.adds.T
-    chain = leaving @ arriving - eye_array(size)
+    size, volume, adds = len(moves.links), point.flows.volume, moves.adds
+    leaving = sum_by(moves.source, volume, size + 1) + 1e-12
     # Far below its count, a multiplier should grow by the logarithm of the ratio, not the ratio.
     fitted = point.fitted + 1e-12
     ratio = np.maximum(point.wanted / fitted, 1 + 1e-6)
     damping = GIVE * point.wanted + fitted * ((ratio - 1) / np.log(ratio) - 1)
-    own = weighted @ moves.adds.T + diags_array(damping)
-    matrix = block_array(
-        [[own, after.T, before], [before.T, chain.T, None], [after, None, chain]], format="csc"
-    )
-    factors = splu(
-        matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
-    )
-    return lambda gradient: factors.solve(np.append(gradient, np.zeros(2 * size)))[: len(gradient)]
+    curvature = adds @ (volume * adds.sum(axis=0)) + damping
+
+    def solve(gradient: Floats) -> Floats:
+        common = sum_by(moves.source, volume * (gradient / curvature @ adds), size + 1) / leaving
+        common[size] = 0
+        step: Floats = (gradient - _COMMON * (adds @ (volume * common[moves.source]))) / curvature
+        return step
+
+    return solve

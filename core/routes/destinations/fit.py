@@ -1,7 +1,7 @@
 """Fit the destination-aware model to counts, and say how well it meets them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -9,16 +9,26 @@ import numpy as np
 from veilflow.core.arrays import Floats, sum_by
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.destinations.descent import descend
-from veilflow.core.routes.destinations.dual import Dual
+from veilflow.core.routes.destinations.dual import Dual, Point
 from veilflow.core.routes.destinations.flows import by_group
-from veilflow.core.routes.destinations.moves import count_moves, open_moves
-from veilflow.core.routes.destinations.prior import prior_of
+from veilflow.core.routes.destinations.moves import count_moves
+from veilflow.core.routes.destinations.prior import Habits, prior_of
+from veilflow.core.routes.destinations.setting import Setting, setting_of
 from veilflow.core.routes.destinations.states import automaton_from
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
 
+# Counts cannot tell these drivers apart, so the model is the mean of a fit for each kind.
+MIXED_HABITS = (
+    Habits(detour=60, turn=2.5),
+    Habits(detour=40, turn=0, main_roads=0.2),
+)
+# A large network has one fit, and steps times states stay within WORK.
+USUAL_HABITS = Habits(detour=45, turn=0.7)
+MOST_STATES_TO_MIX = 150_000
+WORK = 80_000_000
+MOST_STEPS = 150
 ROUNDS = 3
-MOST_STEPS = 40
 # Planners take a count as met if its GEH is below this.
 GOOD_GEH = 5.0
 
@@ -56,13 +66,18 @@ def fit_destinations(
     report = progress or (lambda _: None)
     report(0.0)
     counted = count_moves(network, evidence)
-    moves = open_moves(network, counted)
-    prior = prior_of(network, moves)
-    for number in range(ROUNDS):
-        for step, point in enumerate(islice(descend(Dual(moves, prior)), MOST_STEPS)):
-            report((number + step / MOST_STEPS) / (ROUNDS + 0.5))
-        prior = replace(prior, log_weight=point.log_weight, trips=prior.origins @ point.flows.trips)
-    automaton, carried = automaton_from(network, moves, prior.group, by_group(point.flows))
+    setting = setting_of(network, counted)
+    moves = setting.moves
+    states = len(moves.links) * (int(setting.group.max()) + 1)
+    mixed = MIXED_HABITS if states <= MOST_STATES_TO_MIX else (USUAL_HABITS,)
+    steps = min(MOST_STEPS, WORK // states)
+    towards = np.zeros((setting.group.max() + 1, len(moves.number)))
+    for number, habits in enumerate(mixed):
+        for done, point in _rounds(setting, habits, steps):
+            report(0.95 * (number + done) / len(mixed))
+            flows = point.flows
+        towards += by_group(flows) / len(mixed)
+    automaton, carried = automaton_from(network, moves, setting.group, towards)
     report(1.0)
 
     volume, size = np.zeros(len(counted.source)), len(network.links)
@@ -85,6 +100,16 @@ def fit_destinations(
         fitted=fitted,
         geh=StreetCounts(period=evidence.period, turns=evidence.turns, **by_kind),
     )
+
+
+def _rounds(setting: Setting, habits: Habits, steps: int) -> Iterator[tuple[float, Point]]:
+    """Each round starts from the last one's traffic, which takes up what the counts gave way."""
+    prior, taken = prior_of(setting, habits), 0
+    for number in range(ROUNDS):
+        first = taken
+        for point in islice(descend(Dual(setting, prior)), steps - taken):
+            yield max(taken / steps, (number + (taken - first) / steps) / ROUNDS), point
+            prior, taken = point.posterior, taken + 1
 
 
 def geh(fitted: Floats, counted: Floats) -> Floats:

@@ -5,6 +5,7 @@ seen from its entry.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -13,6 +14,8 @@ from scipy.sparse.linalg import SuperLU, splu
 from veilflow.core.arrays import Floats, Ints
 from veilflow.core.routes.destinations.moves import Moves
 
+# Ways that weigh less than this count as none.
+NO_WAY = 1e-200
 _TURNS_AT_ONCE = 2_000
 
 
@@ -26,7 +29,7 @@ class Ways:
     factors: SuperLU
     ahead: Floats
 
-    @property
+    @cached_property
     def through(self) -> Floats:
         """The summed weights of the whole paths from each entry to each group."""
         entries = self.moves.entries
@@ -86,12 +89,12 @@ def load(ways: Ways, appeal: Floats) -> Flows:
     return Flows(ways=ways, behind=behind, trips=trips, volume=volume)
 
 
-def by_group(flows: Flows) -> list[Floats]:
-    """For each group, the traffic of each move towards it."""
+def by_group(flows: Flows) -> Floats:
+    """A row for each group, with the traffic of each move towards it."""
     ways, moves = flows.ways, flows.ways.moves
-    turns, volumes = moves.turns, []
-    for group, (behind, ahead) in enumerate(zip(flows.behind.T, ways.ahead.T, strict=True)):
-        turning = behind[moves.source[turns]] * ways.weight[turns] * ahead[moves.target[turns]]
-        exiting = flows.volume[moves.exits] * (ways.group == group)
-        volumes.append(np.concatenate([turning, flows.trips[:, group], exiting]))
+    turns, volumes = moves.turns, np.zeros((ways.ahead.shape[1], len(ways.weight)))
+    for row, behind, ahead in zip(volumes, flows.behind.T, ways.ahead.T, strict=True):
+        row[turns] = behind[moves.source[turns]] * ways.weight[turns] * ahead[moves.target[turns]]
+    volumes[:, moves.entries] = flows.trips.T
+    volumes[ways.group, np.arange(moves.exits.start, moves.exits.stop)] = flows.volume[moves.exits]
     return volumes

@@ -123,6 +123,25 @@ def open_moves(network: Network, counted: Counted) -> Moves:
     )
 
 
+def with_closed_turns(network: Network, counted: Counted, moves: Moves) -> Moves:
+    """The same entries and exits, with every link and allowed turn of the map, and no counts."""
+    turns, ends = len(network.allowed_turns), slice(moves.turns.stop, None)
+    number = np.append(np.arange(turns), moves.number[ends])
+    first_exit = turns + moves.entries.stop - moves.entries.start
+    return Moves(
+        links=np.arange(len(network.links)),
+        number=number,
+        source=counted.source[number],
+        target=counted.target[number],
+        turns=slice(0, turns),
+        entries=slice(turns, first_exit),
+        exits=slice(first_exit, len(number)),
+        adds=csr_array((0, len(number))),
+        count=np.empty(0),
+        guess=np.append(np.ones(turns), moves.guess[ends]),
+    )
+
+
 def on_a_way_through(source: Ints, target: Ints, outside: int) -> Bools:
     """The places, with the outside last, that lie on a way from the outside and back to it."""
     graph = csr_array((np.ones(len(source)), (source, target)), shape=(outside + 1,) * 2)

@@ -1,108 +1,104 @@
-"""What the map alone says about traffic: where trips go, and by which routes."""
+"""What the map says about traffic before it is fitted: where trips go, and by which routes."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from veilflow.core.arrays import Floats, Ints
-from veilflow.core.routes.destinations.flows import Ways, load, sum_ways
-from veilflow.core.routes.destinations.grouping import group_exits, times_to_exits
+from veilflow.core.arrays import Floats
+from veilflow.core.routes.destinations.flows import NO_WAY, Ways, load, sum_ways
 from veilflow.core.routes.destinations.moves import Moves
-from veilflow.core.routes.gates import is_u_turn, link_lengths, link_points
-from veilflow.core.routes.network import Network
+from veilflow.core.routes.destinations.setting import Setting
 
-# Each of these is the logarithm of the factor by which a route is less likely: for a detour as
-# long as the mean trip, for a right-angled turn, and for turning back.
-DETOUR = 30.0
-TURN = 0.5
+
+@dataclass(frozen=True, kw_only=True)
+class Habits:
+    """How drivers choose routes. `detour` and `turn` are the logarithms of the factors by which a
+    route is less likely: for a detour as long as the mean trip, and for a right-angled turn.
+
+    A link's time is divided by its traffic to the power `main_roads`.
+    """
+
+    detour: float
+    turn: float
+    main_roads: float = 0.0
+
+
 U_TURN = 6.0
-# The appeal of an exit at the very junction where the trip began.
-SAME_JUNCTION = 0.1
-_NO_WAY = 1e-200
+# A pair keeps at least this much of its trips if its best routes are counted as empty.
+_CLOSED_ROUTES = 0.05
+# Among many short links, ever longer ways can outweigh the short ones. Each move is then made
+# less likely until it could be this much likelier (as a logarithm) with all sums still finite.
+_MARGIN = 0.15
+_DETERRENCE = (0.0, 1.0, 2.0, 3.0, 4.5)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Prior:
-    """`origins` sums the entries of each origin, which is a zone or else a single link. `trips`
-    is by origin and group of exits, and `log_weight` by move."""
+    """`trips` is by origin and group of exits, and `log_weight` by move."""
 
-    origins: csr_array
     trips: Floats
-    group: Ints
     log_weight: Floats
 
-    def appeal(self, ways: Ways) -> Floats:
-        """The appeal, by origin, under which these ways carry the prior's trips."""
-        through = self.origins @ ways.through
-        appeal: Floats = (through > _NO_WAY) * self.trips / np.maximum(through, _NO_WAY)
-        return appeal
 
+def prior_of(setting: Setting, habits: Habits) -> Prior:
+    moves, everywhere = setting.moves, setting.everywhere
+    seconds = setting.seconds * setting.busyness**-habits.main_roads
+    cost = np.append(seconds, 0)[everywhere.target] / setting.mean_trip
+    on_map = -habits.detour * cost
+    on_map[everywhere.turns] -= habits.turn * setting.bends + U_TURN * setting.u_turns
+    on_map = _finite(everywhere, on_map)
+    log_weight = on_map[np.searchsorted(everywhere.number, moves.number)]
 
-def prior_of(network: Network, moves: Moves) -> Prior:
-    first, last = moves.links[moves.target[moves.entries]], moves.links[moves.source[moves.exits]]
-    zoned = network.zones is not None and network.zones.any()
-    origin = np.unique(network.tail[first] if zoned else first, return_inverse=True)[1]
-    destination = np.unique(network.head[last] if zoned else last, return_inverse=True)[1]
-    seconds = _seconds(network)[moves.links]
-    times, mean_trip = times_to_exits(moves, seconds)
-    group = group_exits(moves, times, destination)
-
-    log_weight = -DETOUR / mean_trip * np.append(seconds, 0)[moves.target]
-    turning = TURN * _bends(network) + U_TURN * is_u_turn(network)
-    log_weight[moves.turns] -= turning[moves.number[moves.turns]]
-    # Among many short links, ever longer ways can outweigh the short ones.
-    while sum_ways(moves, np.zeros_like(group), log_weight + 0.1) is None:
-        log_weight[moves.turns] -= 0.15
-
-    origins = _members(origin, np.ones(len(origin)))
-    sent, drawn = origins @ moves.guess[moves.entries], moves.guess[moves.exits]
-    starts_at = (
-        origins @ _members(network.tail[first], np.ones(len(first)), len(network.junctions)).T
+    ways, drawn = _ways(setting, moves, log_weight), moves.guess[moves.exits]
+    through = setting.origins @ ways.through
+    still_open = through / np.maximum(
+        setting.origins @ _ways(setting, everywhere, on_map).through, NO_WAY
     )
-    ends_at = (
-        _members(network.head[last], drawn, len(network.junctions))
-        @ _members(group, 1 / np.bincount(group, drawn)[group]).T
-    )
-    same = (starts_at @ ends_at).toarray() / np.bincount(origin)[:, None]
-    ways = sum_ways(moves, group, log_weight)
+    liking = (through > NO_WAY) * setting.apart * np.maximum(still_open, _CLOSED_ROUTES)
+    trips = _balanced(setting, liking)
+    if setting.group.max() + 1 < len(drawn):
+        # Within a group, the nearest exits would otherwise take all of the traffic.
+        for _ in range(3):
+            arriving = _loaded(setting, ways, trips)[moves.exits]
+            log_weight[moves.exits] += np.log(drawn / np.maximum(arriving, NO_WAY)).clip(-5, 5)
+            ways = _ways(setting, moves, log_weight)
+
+    # Trips are as short as it takes to make about as much traffic as was counted.
+    nearness, least = np.maximum(through, NO_WAY) ** (1 / habits.detour), np.inf
+    for deterrence in _DETERRENCE:
+        shorter = _balanced(setting, liking * nearness**deterrence)
+        excess = abs((moves.adds @ _loaded(setting, ways, shorter) - moves.count).sum())
+        if excess >= least:
+            break
+        trips, least = shorter, excess
+    return Prior(trips=trips, log_weight=log_weight)
+
+
+def _finite(moves: Moves, log_weight: Floats) -> Floats:
+    is_turn = np.arange(len(log_weight)) < moves.turns.stop
+    together = np.zeros_like(moves.source[moves.exits])
+    while sum_ways(moves, together, log_weight + _MARGIN * is_turn) is None:
+        log_weight = log_weight - _MARGIN * is_turn
+    return log_weight
+
+
+def _ways(setting: Setting, moves: Moves, log_weight: Floats) -> Ways:
+    ways = sum_ways(moves, setting.group, log_weight)
     assert ways is not None
-    trips = (origins @ ways.through > _NO_WAY) * (1 - (1 - SAME_JUNCTION) * same)
+    return ways
+
+
+def _loaded(setting: Setting, ways: Ways, trips: Floats) -> Floats:
+    appeal = trips / np.maximum(setting.origins @ ways.through, NO_WAY)
+    return load(ways, setting.origins.T @ appeal).volume
+
+
+def _balanced(setting: Setting, liking: Floats) -> Floats:
+    """Trips in proportion to `liking`, scaled to the entries and the exits."""
+    moves, trips = setting.moves, liking.copy()
+    sent = setting.origins @ moves.guess[moves.entries]
+    drawn = np.bincount(setting.group, moves.guess[moves.exits])
     for _ in range(20):
-        trips *= np.bincount(group, drawn) / np.maximum(trips.sum(axis=0), _NO_WAY)
-        trips *= (sent / np.maximum(trips.sum(axis=1), _NO_WAY))[:, None]
-    prior = Prior(origins=origins, trips=trips, group=group, log_weight=log_weight)
-    # Within a group, the nearest exits would otherwise take all of the traffic.
-    for _ in range(3):
-        arriving = load(ways, origins.T @ prior.appeal(ways)).volume[moves.exits]
-        log_weight[moves.exits] += np.log(drawn / np.maximum(arriving, _NO_WAY)).clip(-5, 5)
-        ways = sum_ways(moves, group, log_weight)
-        assert ways is not None
-    return prior
-
-
-def _members(owner: Ints, values: Floats, owners: int | None = None) -> csr_array:
-    shape = (owners or owner.max() + 1, len(owner))
-    return csr_array((values, (owner, np.arange(len(owner)))), shape=shape)
-
-
-def _seconds(network: Network) -> Floats:
-    """Travel times, or else lengths, or else 1 for each link. All are above 0."""
-    given = link_lengths(network) if network.seconds is None else network.seconds
-    known = given[np.isfinite(given) & (given > 0)]
-    typical = float(np.median(known)) if len(known) else 1.0
-    return np.maximum(np.where(np.isfinite(given), given, typical), typical / 1000)
-
-
-def _bends(network: Network) -> Floats:
-    """For each allowed turn: 0 for straight on, 1 for a right angle and 2 for the way back."""
-    link, onward = network.allowed_turns.T
-    if network.xy is None:
-        return np.zeros(len(link))
-    points, offsets = link_points(network)
-    east, north = np.diff(points, axis=0).T
-    heading = np.arctan2(north, east)
-    bends: Floats = np.nan_to_num(
-        1 - np.cos(heading[offsets[onward]] - heading[offsets[link + 1] - 2])
-    )
-    return bends
+        trips *= drawn / np.maximum(trips.sum(axis=0), NO_WAY)
+        trips *= (sent / np.maximum(trips.sum(axis=1), NO_WAY))[:, None]
+    return trips

@@ -24,11 +24,11 @@ class _Part:
 
 
 def automaton_from(
-    network: Network, moves: Moves, group: Ints, volumes: list[Floats]
+    network: Network, moves: Moves, group: Ints, volumes: Floats
 ) -> tuple[Automaton, Floats]:
     """`volumes[g]` is each move's traffic towards group g. Also gives the automaton's own traffic
     on each move. Each group has a start state and then its links, and no move leaves a group."""
-    outside, trips = len(moves.links), sum(volume[moves.entries].sum() for volume in volumes)
+    outside, trips = len(moves.links), volumes[:, moves.entries].sum()
     names: list[str] = []
     rows, starts = [], []
     for number, volume in enumerate(volumes):
@@ -62,7 +62,7 @@ def automaton_from(
         start=sum_by(first, sent / sent.sum(), len(names)),
         stop=sum_by(source[~goes_on], probability[~goes_on], len(names)),
         trips=float(trips),
-        counted_steps=float(sum(volume[: moves.exits.start].sum() for volume in volumes)),
+        counted_steps=float(volumes[:, : moves.exits.start].sum()),
         assumption=ASSUMPTION,
     )
     return automaton, sum_by(
