@@ -24,7 +24,7 @@ def build_automaton(
     network: Network | None = None,
     balance: str = BALANCE.default,
 ) -> Automaton:
-    """`paper` normalises the counters as they are. The others rule out banned and needless turns."""
+    """`paper` takes the counters as they are. The others rule out banned and needless turns."""
     fitting = parameters.MODEL.check(model) != "paper"
     counters, notices = complete(counters, balance)
     fitted = fit_turns(counters, network) if fitting and needs_turns(counters, network) else None

@@ -24,8 +24,8 @@ def describe(pattern: Sequence[str], network: Network | None, *, with_extent: bo
     if network.streets is None and all(
         _is_named_by_its_ends(link, network) for run in runs for link in run
     ):
-        ends = ([network.tail[run[0]], *network.head[run]] for run in runs)
-        return GAP.join(NEXT.join(network.junctions[end] for end in run) for run in ends)
+        chains = ([network.tail[run[0]], *network.head[run]] for run in runs)
+        return GAP.join(NEXT.join(network.junctions[end] for end in chain) for chain in chains)
     names = [[street_name(link, network) for link in run] for run in runs]
     if all(len(set(run)) == 1 for run in names):
         return GAP.join(with_heading(run, network) for run in runs)
