@@ -12,6 +12,7 @@ from veilflow.core.formats.gathering import gather
 from veilflow.core.formats.joining import on_one_network
 from veilflow.core.formats.parameters import MAX_REJECTS, ReadOptions
 from veilflow.core.formats.parts import LogBlock, Named, Parts
+from veilflow.core.formats.row_accounts import added
 from veilflow.core.formats.tables import quoted
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
@@ -25,6 +26,7 @@ def assemble(name: str, named: Sequence[Named], options: ReadOptions) -> Dataset
     _check_kinds(named)
     if logs := [log for _, part in named for log in part.logs]:
         return _sessions(name, logs, options)
+    accounts = [account for _, part in named for account in part.accounts]
     network, named = on_one_network(named)
     _check_kinds(named)
     parts = [part for _, part in named]
@@ -48,9 +50,10 @@ def assemble(name: str, named: Sequence[Named], options: ReadOptions) -> Dataset
         network=network,
         periods=periods if is_recounted else saved.periods,
         about=saved.about,
+        account=added(accounts) if accounts else None,
         simulated=saved.simulated and not is_recounted,
         notices=tuple(notices),
-        sequences=_joined(sequences) if sequences else None,
+        sequences=joined_sequences(sequences) if sequences else None,
         counters=next((part.counters for part in parts if part.counters), None),
         release=next((part.release for part in parts if part.release is not None), None),
     )
@@ -90,7 +93,7 @@ def _check_links(files: str, part: Parts, network: Network) -> None:
         raise InputError(cause, file=file, line=line)
 
 
-def _joined(all_sequences: Sequence[Sequences]) -> Sequences:
+def joined_sequences(all_sequences: Sequence[Sequences]) -> Sequences:
     if len(all_sequences) == 1:
         return all_sequences[0]
     codes: dict[str, int] = {}

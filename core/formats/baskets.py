@@ -1,13 +1,21 @@
 """Files with one path or basket a line."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain
 
+import numpy as np
+
+from veilflow.core.dataset import LineAccount
+from veilflow.core.formats.item_lists import split_items, with_used_names
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import DELIMITERS, heading_key, rows_of, without_comments
+from veilflow.core.formats.tables import (
+    ARRAY_WISE_FROM,
+    DELIMITERS,
+    heading_key,
+    rows_of,
+    without_comments,
+)
 from veilflow.core.sequences import Sequences
 
 ARROW = re.compile(r"-{1,3}>|=>|>+|→")
@@ -15,16 +23,25 @@ _QUOTED = re.compile(r'"[^"\n]*"')
 _QUOTED_PATH = re.compile(r'^"(?=[^"\n]*[>→])([^"\n]*)"$', re.MULTILINE)
 _TAG = re.compile(r"<[^<>\n]*>")
 # Stands in for arrows, as the CSV reader takes a delimiter of one character.
-_UNIT_SEPARATOR = "\x1f"
+UNIT_SEPARATOR = "\x1f"
 _TITLE = re.compile(r"\n*+((?:[^\n,;\t>|]++[,;\t]*+\n){1,3})[,;\t]*+\n")
 _RARE = 0.2
 _LIST_HEADINGS = {"items", "basket", "baskets", "path", "paths", "sequence", "journey", "route"}
 _NUMBERED_HEADING = re.compile(r"(item|product|step|page|stop|col|column|v|x)\d+")
 
 
-def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
-    rows = chain.from_iterable(_rows(source, options.separator) for source in sources)
-    return Parts(sequences=Sequences.from_lists(rows))
+def read(source: Source, options: ReadOptions) -> Parts:
+    text, delimiter = _marked(source, options.separator)
+    sequences = _sequences(source, text, delimiter)
+    if not len(sequences):
+        raise source.error("there is no path or basket in it.")
+    has_header = source.has_header or options.first_row == "header"
+    if options.first_row == "auto" and _is_header(sequences.to_lists(1)[0], text):
+        source.note("the first row was taken as a header.")
+        has_header = True
+    if has_header:
+        sequences = with_used_names(sequences.take(np.arange(1, len(sequences))))
+    return Parts(sequences=sequences, accounts=[LineAccount(len(sequences))])
 
 
 def find_separator(text: str) -> str:
@@ -51,7 +68,8 @@ def find_separator(text: str) -> str:
     return best
 
 
-def _rows(source: Source, separator: str) -> Iterator[list[str]]:
+def _marked(source: Source, separator: str) -> tuple[str, str]:
+    """The text of the baskets, and the one character that stands between their items."""
     whole = source.text()
     if (text := without_comments(whole)) != whole:
         source.note("comment lines were left out.")
@@ -61,21 +79,23 @@ def _rows(source: Source, separator: str) -> Iterator[list[str]]:
         if separator == "space" and re.search(r"\b[^\W\d_]{3,} [^\W\d_]{3,}\b", source.sample):
             source.note("read as items separated by spaces. The option separator changes that.")
     if separator == "arrow":
-        text = _mark_arrows(text)
+        text = mark_arrows(text)
     elif separator == "space":
         text = text.replace("\t", " ")
-    if separator == "space" and '"' not in text:
-        rows: Iterator[list[str]] = filter(None, map(str.split, text.split("\n")))
-    else:
-        delimiter = DELIMITERS.get(separator, _UNIT_SEPARATOR)
-        rows = (list(filter(None, cells)) for _, cells in rows_of(source, text, delimiter))
-    if (first := next(rows, None)) is None:
-        raise source.error("there is no path or basket in it.")
-    if _is_header(first, text):
-        source.note("the first row was taken as a header.")
-    else:
-        yield first
-    yield from rows
+    return text, DELIMITERS.get(separator, UNIT_SEPARATOR)
+
+
+def _sequences(source: Source, text: str, delimiter: str) -> Sequences:
+    if '"' not in text and len(text) >= ARRAY_WISE_FROM:
+        from veilflow.core.formats.table_arrays import lines_of
+
+        every = split_items(lines_of(text), delimiter)
+        filled = every.offsets[np.append(True, every.lengths > 0)]
+        return Sequences(every.symbols, filled, every.names)
+    if '"' not in text and delimiter == " ":
+        return Sequences.from_lists(filter(None, map(str.split, text.split("\n"))))
+    rows = rows_of(source, text, delimiter)
+    return Sequences.from_lists(list(filter(None, cells)) for _, cells in rows)
 
 
 def _without_title(source: Source, text: str) -> str:
@@ -99,13 +119,15 @@ def _spread(text: str) -> str:
     return "\n".join(lines[:: 1 + len(lines) // 5000] + lines[-100:] * (len(lines) > 5000))
 
 
-def _mark_arrows(text: str) -> str:
+def mark_arrows(text: str) -> str:
     """Replace the arrows. A spreadsheet may have quoted a whole path, or single names."""
     text = _QUOTED_PATH.sub(r"\1", text)
-    keep = f"({_QUOTED.pattern}|{_TAG.pattern})"
+    # Where paths are joined by >>, a lone > or a closing dash is part of a name.
+    arrow = ">>" if 2 * text.count(">>") > 0.9 * text.count(">") > 0 else ARROW.pattern
     if '"' not in text and "<" not in text:
-        return ARROW.sub(_UNIT_SEPARATOR, text)
-    return re.sub(f"{keep}|{ARROW.pattern}", lambda match: match[1] or _UNIT_SEPARATOR, text)
+        return re.sub(arrow, UNIT_SEPARATOR, text)
+    keep = f"({_QUOTED.pattern}|{_TAG.pattern})"
+    return re.sub(f"{keep}|{arrow}", lambda match: match[1] or UNIT_SEPARATOR, text)
 
 
 def _is_header(cells: list[str], text: str) -> bool:

@@ -5,11 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from veilflow.core.dataset import LineAccount
 from veilflow.core.formats import periods
 from veilflow.core.formats.counter_rows import CounterFile, Row, join
+from veilflow.core.formats.layouts import Layout
 from veilflow.core.formats.numbers import read_counts
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
+from veilflow.core.formats.row_accounts import sift
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import (
     Header,
@@ -46,6 +51,7 @@ ROLES: Mapping[str, set[str]] = {
     | {"aadt", "adt", "aadf", "obsvolume"},
     **periods.ROLES,
 }
+COUNTERS = Layout(noun="a counter file", roles=ROLES, needed=(("from",), ("to",), ("count",)))
 TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
@@ -54,7 +60,8 @@ def recognise(source: Source) -> bool:
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
-    return Parts(join=partial(join, [_file(source, options) for source in sources]))
+    files, accounts = zip(*(_file(source, options) for source in sources), strict=True)
+    return Parts(join=partial(join, files), accounts=accounts)
 
 
 def counter_table(counters: Counters) -> dict[str, list[Any]]:
@@ -102,22 +109,24 @@ def _header(source: Source) -> Header | None:
     )
 
 
-def _file(source: Source, options: ReadOptions) -> CounterFile:
-    header = _header(source)
+def _file(source: Source, options: ReadOptions) -> tuple[CounterFile, LineAccount]:
+    header = COUNTERS.header(source, options) if options.columns else _header(source)
     if header is None:
         raise source.error("a counter file needs a header with the columns from, to and count.")
     if "count" not in header.positions:
         found = ", ".join(quoted(heading) for heading in header.headings if heading)
         raise source.error(
             f"none of the columns {found} is the count. Name that column count, volume, weight "
-            "or n.",
+            "or n, or give it as count_column.",
             header.line,
         )
     table = read_table(source, header)
     if not table.lines:
         raise source.error("there are no counts under the header.", header.line)
-    states = _FROM[heading_key(header.headings[header.positions["from"][0]])]
-    return CounterFile(source, list(_rows(table, options)), "symbol" in table.columns, states)
+    states = _FROM.get(heading_key(header.headings[header.positions["from"][0]]), "")
+    rows, lines = list(_rows(table, options)), np.array(table.lines)
+    _, account = sift(source, lines, {"total": ~np.isin(lines, [row.line for row in rows])})
+    return CounterFile(source, rows, "symbol" in table.columns, states), account
 
 
 def _rows(table: Table, options: ReadOptions) -> Iterator[Row]:
@@ -136,7 +145,6 @@ def _rows(table: Table, options: ReadOptions) -> Iterator[Row]:
             raise source.error("from and to are both blank.", line)
         stands_alone = not end and start not in linked
         if stands_alone and (math.isnan(count) or heading_key(start) in TOTALS):
-            source.note(f"line {line} was left out as a note or a total.")
             continue
         if start and end and not symbol:
             raise source.error(

@@ -1,31 +1,20 @@
-"""Data that a Python caller already holds: a DataFrame of counters, or a list of lists."""
+"""Data that a Python caller already holds: a DataFrame, or a list of lists."""
 
-import csv
 import math
 from collections.abc import Iterable, Mapping
 from collections.abc import Set as AbstractSet
+from dataclasses import replace
 from typing import Any
 
 from veilflow.core.errors import InputError
-from veilflow.core.formats import counter_file
 from veilflow.core.formats.sources import Source
 from veilflow.core.sequences import Sequences
 
 
 def frame_source(frame: Any) -> Source:
-    """A DataFrame as the counter file that it would be saved as."""
-    if any(frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    # Beside a missing value pandas holds the id 7 as 7.0, which convert_dtypes undoes.
-    text = frame.convert_dtypes().to_csv(index=False, quoting=csv.QUOTE_ALL)
-    source = Source.from_bytes("DataFrame", text.encode())
-    if not counter_file.recognise(source):
-        columns = ", ".join(map(str, frame.columns[:12])) or "none"
-        raise source.error(
-            f"a DataFrame is read as counters, with the columns from, to and count; its columns "
-            f"are {columns}. Pass paths or baskets as a list of lists."
-        )
-    return source
+    from veilflow.core.formats.columnar import frame_text
+
+    return replace(Source.from_bytes("DataFrame", frame_text(frame)), has_header=True)
 
 
 def list_sequences(rows: Iterable[object]) -> Sequences:

@@ -16,7 +16,6 @@ _CLUTTER_NAME = re.compile(
 _SUMO_SETTINGS = {"additional", "configuration", "sumoConfiguration", "viewsettings", "types"}
 _BINARY = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "an office document other than xlsx (save it as xlsx or CSV)",
-    rb"PAR1": "a Parquet file",
     rb"%PDF-": "a PDF document",
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|.{257}ustar": "an archive other than zip, gz, bz2 or xz",
 }
@@ -38,7 +37,6 @@ _TEXT = {
 _LINES = {
     r'"(GET|POST|HEAD) \S| HTTP/\d': "an access log in a layout other than common or combined",
     r"\d[-/]\w+[-/]\d+[ T:]\d\d?:\d\d|(^|[\s\[])\d\d:\d\d:\d\d": "a log or a table of timed events",
-    r"^other-\w+\t.*\t\d+\s*$|\t(link|external|other)\t\d+\s*$": "a Wikipedia clickstream table",
     r'^[^>]*>.*[,;\t] ?"?\d+"?\s*$|^"?\d+"?[,;\t].*>': "a table of journeys with weights or ids",
     r"^[\d ]+:[\d.]+:[\d. ]+$|#SUP:": "an SPMF file with utilities or supports",
 }
@@ -87,6 +85,8 @@ def foreign_format(source: Source) -> str | None:
 
 def foreign_table(source: Source) -> str | None:
     """What kind of table or log the file is, if its lines are records and not lists of items."""
+    if source.has_header:
+        return "a table with a header"
     lines = [line[:2000] for line in source.sample_lines[:200]]
     for pattern, kind in _LINES.items():
         if 2 * sum(re.search(pattern, line) is not None for line in lines) > len(lines):
@@ -103,6 +103,12 @@ def foreign_table(source: Source) -> str | None:
             if _is_numbered(rows[1:]):
                 return "a table whose first column numbers the rows"
     return None
+
+
+def is_unknown_table(source: Source) -> bool:
+    """True if all that the file lacks may be the roles of its columns."""
+    kind = "" if foreign_format(source) else foreign_table(source) or ""
+    return re.search("table|counter file", kind) is not None and "road" not in kind
 
 
 def _is_numbered(rows: list[list[str]]) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from veilflow.core.errors import ParameterError
+from veilflow.core.formats.column_options import COLUMNS, DATE_ORDER, FIRST_ROW
 from veilflow.core.parameters import Choice
 from veilflow.core.weblog.parameters import LOG_OPTIONS, LogOptions
 
@@ -38,6 +39,11 @@ FORMAT = Choice(
         "link-counts": "tables of link counts (link, count)",
         "nodes": "tables of nodes (id, x, y)",
         "log": "access logs",
+        "events": "event tables (case, activity, time)",
+        "orders": "order lines (invoice, item)",
+        "one-hot": "one-hot tables (a column for each item)",
+        "journeys": "journeys (path, weight)",
+        "clickstream": "Wikipedia clickstreams",
         "baskets": "one path or basket a line",
         "spmf": "SPMF sequences",
         "network": "Veilflow networks",
@@ -64,7 +70,7 @@ DECIMAL = Choice(
     help="The decimal mark in tables, for numbers such as 1,234 that can be read in two ways.",
     options={"auto": "Recognise from the content", "point": "1,234.5", "comma": "1.234,5"},
 )
-READ_OPTIONS = (FORMAT, SEPARATOR, DECIMAL, *LOG_OPTIONS)
+READ_OPTIONS = (FORMAT, SEPARATOR, DECIMAL, DATE_ORDER, FIRST_ROW, *COLUMNS.values(), *LOG_OPTIONS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +80,10 @@ class ReadOptions(LogOptions):
     format: str
     separator: str
     decimal: str
+    date_order: str
+    first_row: str
+    # What the user calls the column of each role that they gave.
+    columns: Mapping[str, str]
 
 
 def check_options(given: Mapping[str, object]) -> ReadOptions:
@@ -85,4 +95,5 @@ def check_options(given: Mapping[str, object]) -> ReadOptions:
         name: option.default if given.get(name) is None else option.check(given[name])
         for name, option in known.items()
     }
-    return ReadOptions(**values)
+    columns = {role: name for role, one in COLUMNS.items() if (name := values.pop(one.name))}
+    return ReadOptions(**values, columns=columns)

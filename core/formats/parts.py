@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from veilflow.core.dataset import Reject
+    from veilflow.core.dataset import LineAccount, Reject
     from veilflow.core.formats.gathering import Count
     from veilflow.core.formats.lookup import Lookup
     from veilflow.core.formats.positions import Nodes
@@ -64,6 +64,7 @@ class Parts:
     release: Release | None = None
     logs: tuple[Iterable[LogBlock], ...] = ()
     places: Mapping[str, Place] = field(default_factory=dict)
+    accounts: Sequence[LineAccount] = ()
     about: str = ""
     simulated: bool = False
 

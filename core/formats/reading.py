@@ -12,14 +12,16 @@ from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.formats.assembly import assemble
 from veilflow.core.formats.in_memory import frame_source, list_sequences
+from veilflow.core.formats.layouts import columns_of, likely_header
 from veilflow.core.formats.lookalikes import (
     foreign_format,
     foreign_table,
     has_clutter_name,
     is_empty,
     is_sumo_settings,
+    is_unknown_table,
 )
-from veilflow.core.formats.parameters import FORMAT, MAX_FILES, check_options
+from veilflow.core.formats.parameters import FORMAT, MAX_FILES, ReadOptions, check_options
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.registry import FALLBACK, FORMATS, MAPS, format_of
 from veilflow.core.formats.sources import Source, sources_at, unzipped
@@ -29,7 +31,7 @@ def read(*sources: object, format: str | None = None, **options: object) -> Data
     """Read files that together form one data set, such as a network and its routes.
 
     A source is the path of a file, folder or zip, a `Source.from_bytes(name, content)`, a pandas
-    DataFrame of counters, or a list of lists of items. Formats are recognised from the content
+    DataFrame, or a list of lists of items. Formats are recognised from the content
     unless `format` names one. The options are those of `parameters.READ_OPTIONS`.
 
     >>> read([["a", "b"], ["a"]]).sequences.to_lists()
@@ -45,7 +47,7 @@ def read(*sources: object, format: str | None = None, **options: object) -> Data
         files = list(islice(_files(given, stack), MAX_FILES + 1))
         if len(files) > MAX_FILES:
             raise LimitError(f"{name}: at most {MAX_FILES:,} files are read at once.")
-        groups = _by_format(files, settings.format)
+        groups = _by_format(files, settings)
         if not groups and not named:
             is_blank = all(map(is_empty, files))
             cause = "it is empty." if is_blank else "it holds no trips, counts or network."
@@ -93,16 +95,16 @@ def _files(given: Iterable[Path | Source | Parts], stack: ExitStack) -> Iterator
                 yield from unzipped(file, stack)
 
 
-def _by_format(files: Sequence[Source], chosen: str) -> dict[str, list[Source]]:
+def _by_format(files: Sequence[Source], options: ReadOptions) -> dict[str, list[Source]]:
     """The files that each format reads. Others get a notice, or an error if they were named."""
     groups: dict[str, list[Source]] = {}
     unread: list[Source] = []
     for file in files:
         is_alone = len(files) == 1 and not file.found
-        found = format_of(file)
+        found = format_of(file, options)
         # `format` is about the data, and not about the map that comes with it.
-        if chosen != "auto" and (is_alone or found not in MAPS):
-            found = chosen
+        if options.format != "auto" and (is_alone or found not in MAPS):
+            found = options.format
         if is_empty(file):
             file.note("skipped, as it is empty.")
         elif (has_clutter_name(file) and not is_alone) or (not found and is_sumo_settings(file)):
@@ -138,6 +140,14 @@ def _looks(file: Source) -> str | None:
 
 
 def _unreadable(file: Source) -> InputError:
+    if is_unknown_table(file):
+        header = likely_header(file, None)
+        return file.error(
+            f"this looks like {_looks(file)}, but its columns {columns_of(header)} have no known "
+            "roles. Give them, such as case_column and item_column, path_column and weight_column, "
+            "or from_column, to_column and count_column. If each line is a list of items, set "
+            "format to baskets."
+        )
     *formats, last = (wording for name, wording in FORMAT.options.items() if name != "auto")
     way_out = (
         "" if foreign_format(file) else " If each line is a list of items, set format to baskets."

@@ -53,13 +53,15 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 class Source:
     """One file, by its base name. It is `found` if it lay in a folder or zip, not named itself.
 
-    `notices` gathers what its reader wants the user to know.
+    `notices` gathers what its reader wants the user to know. A Parquet file or DataFrame is known
+    to have a header.
     """
 
     name: str
     opener: Callable[[], IO[bytes]]
     found: bool = False
     notices: list[str] = field(default_factory=list)
+    has_header: bool = False
 
     @classmethod
     def from_bytes(cls, name: str, content: bytes) -> "Source":
@@ -170,7 +172,14 @@ def sources_at(path: Path) -> Iterator[Source]:
 
 
 def unzipped(source: Source, stack: ExitStack, depth: int = 0) -> Iterator[Source]:
-    """A zip's files, a workbook's sheets, or else the source. `stack` keeps the zip open."""
+    """A zip's files, a workbook's or Parquet file's tables, or the source. `stack` holds zips."""
+    if source.head.startswith(b"PAR1\x15"):
+        from veilflow.core.formats.columnar import parquet_text
+
+        with _reported(source.name):
+            table = parquet_text(io.BytesIO(source.content()), source.name)
+        yield Source(source.name, partial(io.BytesIO, table), source.found, has_header=True)
+        return
     if not source.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         yield source
         return

@@ -12,6 +12,9 @@ from veilflow.core.formats.sources import Source
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 TITLE_ROWS = 20
+TOTAL_ROW = r"(?i)^((grand )?totals?|sum):?$"
+# Below this many characters, plain Python is done before Arrow has loaded.
+ARRAY_WISE_FROM = 10**6
 
 Row = tuple[int, list[str]]
 # For each role that a column can play, the headings that give it that role.
@@ -20,19 +23,24 @@ Roles = Mapping[str, Collection[str]]
 # Spreadsheets name their separator in a line such as `sep=;`, and pasted tables keep their fences.
 _COMMENT = re.compile(r"^(#[ \t].*|sep=.|```\w*)$", re.MULTILINE)
 # The apostrophe that an export puts before text that a spreadsheet would run as a formula.
-_GUARD = re.compile(r"^'(?=[=+@-])")
+GUARD = re.compile(r"^'([=+@-])")
 _HEADERS: WeakKeyDictionary[Source, dict[str, list[tuple[int, list[str], list[str]]]]]
 _HEADERS = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Header:
-    """A table's header row. `positions` lists the columns that fit each role."""
+    """A table's header row. `positions` lists the columns that fit each role.
+
+    If it `is_data`, the table has no header, and this is its first row.
+    """
 
     line: int
     delimiter: str
     headings: list[str]
     positions: Mapping[str, list[int]]
+    is_data: bool = False
+    has_quotes: bool = True
 
 
 @dataclass(frozen=True)
@@ -58,12 +66,18 @@ def without_comments(text: str) -> str:
     return _COMMENT.sub("", text) if any(m in text for m in ("#", "sep=", "```")) else text
 
 
-def rows_of(source: Source, text: str, delimiter: str) -> Iterator[Row]:
+def rows_of(source: Source, text: str, delimiter: str, *, has_quotes: bool = True) -> Iterator[Row]:
     """Each row that is not blank, with its line and its trimmed cells."""
-    if delimiter != " " and re.search(r'" +(\W|$)', text):
+    if has_quotes and delimiter != " " and re.search(r'" +(\W|$)', text):
         text = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', text, flags=re.MULTILINE)
     lines = io.StringIO(text)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        lines,
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
+        quoting=csv.QUOTE_MINIMAL if has_quotes else csv.QUOTE_NONE,
+    )
     line = 1
     try:
         for cells in reader:
@@ -95,7 +109,7 @@ def heading_key(heading: str) -> str:
 
 def find_header(source: Source, roles: Roles, needed: Collection[str]) -> Header | None:
     """The first row, below any narrower title rows, that has a heading for each needed role."""
-    for delimiter, rows in _possible_headers(source).items():
+    for delimiter, rows in possible_headers(source).items():
         widest = 0
         for line, cells, keys in rows:
             width = sum(map(bool, cells))
@@ -112,7 +126,7 @@ def find_header(source: Source, roles: Roles, needed: Collection[str]) -> Header
     return None
 
 
-def _possible_headers(source: Source) -> dict[str, list[tuple[int, list[str], list[str]]]]:
+def possible_headers(source: Source) -> dict[str, list[tuple[int, list[str], list[str]]]]:
     """The first rows with their heading keys, by delimiter. Many formats ask, so they are kept."""
     if source not in _HEADERS:
         _HEADERS[source] = {
@@ -165,14 +179,22 @@ def standard_cell(cell: str) -> str:
     return "" if cell in ("NaN", "nan", "NULL") else cell
 
 
-def _read_columns(source: Source, header: Header, position: Mapping[str, int]) -> Table:
-    *titles, body = source.text().split("\n", header.line - 1)
-    rows = rows_of(source, "\n" * len(titles) + body, header.delimiter)
-    _, headings = next(rows, (0, header.headings))
-    needed = max(position.values()) + 1
-    width = max(at for at, heading in enumerate(headings) if heading) + 1
+def body_of(source: Source, header: Header) -> str:
+    """The text from the header's line on."""
+    return source.text().split("\n", header.line - 1)[-1]
+
+
+def cells_by_row(
+    source: Source, header: Header, body: str, needed: int
+) -> tuple[list[int], list[list[str]]]:
+    """The lines and cells of the rows under the header. Each has at least `needed` cells."""
+    text = "\n" * (header.line - 1) + body
+    rows = rows_of(source, text, header.delimiter, has_quotes=header.has_quotes)
+    headings = header.headings if header.is_data else next(rows, (0, header.headings))[1]
+    named = [at + 1 for at, heading in enumerate(headings) if heading]
+    width = max(needed, *named) if named else len(headings)
     lines: list[int] = []
-    cells_by_row: list[list[str]] = []
+    kept: list[list[str]] = []
     for line, cells in rows:
         if len(cells) == 1:
             cells += [""] * needed
@@ -181,10 +203,22 @@ def _read_columns(source: Source, header: Header, position: Mapping[str, int]) -
         # Files joined end to end repeat their header.
         if cells != headings:
             lines.append(line)
-            cells_by_row.append(cells)
-    columns = {role: [cells[at] for cells in cells_by_row] for role, at in position.items()}
+            kept.append(cells)
+    return lines, kept
+
+
+def _read_columns(source: Source, header: Header, position: Mapping[str, int]) -> Table:
+    body = body_of(source, header)
+    if len(body) >= ARRAY_WISE_FROM:
+        from veilflow.core.formats.table_arrays import read_columns, spelled
+
+        numbers, arrays = read_columns(source, header, body, list(position.values()))
+        columns = dict(zip(position, map(spelled, arrays), strict=True))
+        return Table(source, header.delimiter, numbers.tolist(), columns)
+    lines, rows = cells_by_row(source, header, body, max(position.values()) + 1)
+    columns = {role: [cells[at] for cells in rows] for role, at in position.items()}
     if "'" in body:
-        columns = {role: [_GUARD.sub("", c) for c in cells] for role, cells in columns.items()}
+        columns = {role: [GUARD.sub(r"\1", c) for c in cells] for role, cells in columns.items()}
     return Table(source, header.delimiter, lines, columns)
 
 

@@ -72,13 +72,8 @@ def test_words_split_at_spaces_get_a_notice_and_the_option_overrides():
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        ("milk,tea,jam\n1,0,1\n0,1,1\n", "0s and 1s"),
-        ("milk,tea\nTrue,False\nFalse,False\n", "0s and 1s"),
-        ("id,milk,tea\n1,1,0\n2,0,1\n", "table"),
         ("1 0 1\n0 1 1\n0 0 1\n", "0s and 1s"),
-        ("invoice,item\nA,milk\nA,tea\n", "table with a header"),
         ("1,milk\n1,tea\n2,milk\n3,jam\n", "column of numbers"),
-        ("case_id,activity\nA,open\n", "event table"),
         ("u1,/a,2024-01-01 10:00\nu1,/b,2024-01-01 10:05\n", "timed events"),
         ("von;nach;Anzahl\na;b;3\nb;c;4\n", "table with a header"),
         ("origin,destination,count\na,b,3\n", "table with a header"),
@@ -93,7 +88,9 @@ def test_words_split_at_spaces_get_a_notice_and_the_option_overrides():
     ],
 )
 def test_other_files_are_not_taken_for_baskets(text, kind):
-    with pytest.raises(InputError, match=f"b.txt: this looks like .*{kind}.* Veilflow reads"):
+    with pytest.raises(
+        InputError, match=f"b.txt: this looks like .*{kind}.* (Veilflow reads|known roles)"
+    ):
         read_text(text)
 
 
@@ -115,9 +112,15 @@ def test_spmf(text):
     assert (data.formats, data.sequences.to_lists()) == (("spmf",), [["1", "2"], ["3"]])
 
 
-def test_spmf_steps_of_several_items_are_given_no_invented_order():
-    with pytest.raises(InputError, match="line 2: each step must be one item"):
-        read_text("1 -1 -2\n1 2 -1 3 -1 -2\n")
+def test_spmf_steps_of_several_items_keep_their_written_order_and_say_so():
+    data = read_text("1 -1 -2 4 -1 -2\n<0> 2 1 -1 <5> 3 -1 -2\n")
+    assert data.sequences.to_lists() == [["1"], ["4"], ["2", "1", "3"]]
+    assert "order written (1 item after" in data.notices[0]
+
+
+def test_spmf_utilities_are_not_taken_for_items():
+    with pytest.raises(InputError, match=r"line 2: “1\[5\]” is no item"):
+        read_text("1 -1 -2\n1[5] -1 -2 SUtility:5\n", format="spmf")
 
 
 @pytest.mark.parametrize(

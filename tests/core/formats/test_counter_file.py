@@ -139,8 +139,8 @@ def test_a_dataframe_with_missing_ends_keeps_whole_number_ids():
 
 
 def test_another_dataframe_is_refused_with_its_columns():
-    with pytest.raises(InputError, match="its columns are case, activity"):
-        read(pd.DataFrame({"case": [1], "activity": ["a"]}))
+    with pytest.raises(InputError, match="its columns “p” and “q” have no"):
+        read(pd.DataFrame({"p": ["b"], "q": ["a"]}))
 
 
 NAMES = st.sampled_from(["a", "NA", "007", "7", "x, y", 'a "b"', "é", "=1+1", "# 1", "to"])

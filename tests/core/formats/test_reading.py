@@ -45,6 +45,11 @@ SAMPLES = {
     "network": b'{"format": "veilflow network", "version": 1, "junctions": {"id": ["A", "B"]}, '
     b'"links": {"id": ["a"], "from": ["A"], "to": ["B"]}}',
     "log": (line("/a%20?x") + line("/b", second=5, tail=' "192.0.2.7:1, ::1"')).encode(),
+    "events": b'case,activity,time\n1,"a b",2024-01-02 10:00\n1,c,13/1/24 9:00 pm\n',
+    "orders": b"invoice,item,qty,customer\n1,a,2,x\n1,b,-1,\n2,a,1.5,y\n",
+    "one-hot": b"id,a,b,count\nx,1,0,2\ny,true,1,3\n",
+    "journeys": b"path,n\na>>b,2\nb > c,3\n",
+    "clickstream": b"other-empty\tA\texternal\t30\nA\tB\tlink\t10\n",
     "baskets": b'a,"b c"\nd,e,f\ng\n',
     "spmf": b"@ITEM=1=a\n1 -1 2 -1 -2\n3 -1 -2\n",
     "release": b"# veilflow release 1 rows=2 items=2 keep=0.5 force_zero=0.25 force_one=0.125 "
@@ -246,9 +251,6 @@ NOT_READ = {
     "cloudfront": "W3C",
     "epa_http": "access log in a layout other",
     "lb.log": "log",
-    "eventlogs/": "events",
-    "govuk": "journeys",
-    "clickstream": "clickstream",
 }
 
 
@@ -266,6 +268,9 @@ def test_no_real_file_is_silently_misread(real_data):
     assert formats == {
         "geojson": ["montpellier_centre", "anaheim"],
         "utdf": ["UTDF"],
+        "events": ["receipt", "roadtraffic100traces"],
+        "journeys": ["govuk_ga_journeys"],
+        "clickstream": ["wikipedia_clickstream_sample"],
         "sumo-counts": ["turn_ratio"],
         "baskets": ["groceries", "mushroom", "wikispeedia_finished"],
         "spmf": ["BMS1", "BMS2", "msnbc323"],

@@ -1,0 +1,83 @@
+"""A Parquet file or a DataFrame as the CSV file that it would be saved as."""
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from veilflow.core.errors import LimitError
+from veilflow.core.formats.parameters import MAX_FILE_BYTES
+
+
+def parquet_text(stream: IO[bytes], name: str) -> bytes:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        return _text(ParquetFile(stream).iter_batches(10_000, use_threads=False), name)
+    except pa.ArrowException as error:
+        raise ValueError(name) from error
+
+
+def frame_text(frame: Any) -> bytes:
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = [_frame_column(cells) for _, cells in frame.items()]
+    table = pa.table(columns, names=[str(name) for name in frame.columns])
+    return _text(table.to_batches(100_000), "DataFrame")
+
+
+def _frame_column(cells: Any) -> Any:
+    if hasattr(cells, "sparse"):
+        cells = cells.sparse.to_dense()
+    try:
+        column = pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        column = None
+    if column is None or isinstance(column.type, pa.BaseExtensionType):
+        return pa.array(cells.astype(str).where(cells.notna()), pa.string(), from_pandas=True)
+    return column
+
+
+def _text(batches: Iterable[Any], name: str) -> bytes:
+    text = io.BytesIO()
+    for batch in batches:
+        # pandas saves an index that has no name under a name of this form.
+        names = ["" if n.startswith("__index_level_") else n for n in batch.schema.names]
+        flat = [pair for one in zip(names, batch.columns, strict=True) for pair in _flat(*one)]
+        table = pa.table([cells for _, cells in flat], names=[heading for heading, _ in flat])
+        csv.write_csv(table, text, csv.WriteOptions(include_header=not text.tell()))
+        if text.tell() > MAX_FILE_BYTES:
+            raise LimitError(f"{name}: as text, it is over {MAX_FILE_BYTES // 10**6} MB.")
+    return text.getvalue()
+
+
+def _flat(name: str, cells: Any) -> Iterator[tuple[str, Any]]:
+    """A list becomes a path, and each field of a record a column. What has no text is blank."""
+    if pa.types.is_struct(cells.type):
+        for field, inner in zip(cells.type, cells.flatten(), strict=True):
+            yield from _flat(f"{name}.{field.name}", inner)
+        return
+    try:
+        if pa.types.is_floating(cells.type):
+            cells = _without_fractions(cells)
+        elif pa.types.is_nested(cells.type):
+            cells = pc.binary_join(cells.cast(pa.list_(pa.string())), " >> ")
+        elif pa.types.is_timestamp(cells.type) and cells.type.tz:
+            cells = cells.cast(pa.timestamp(cells.type.unit, "UTC"))
+        elif not (pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type)):
+            cells = cells.cast(pa.string())
+    except pa.ArrowException:
+        cells = pa.nulls(len(cells), pa.string())
+    yield name, cells
+
+
+def _without_fractions(cells: Any) -> Any:
+    """Beside a missing value the id 12345678901 is held as a float, and would get an exponent."""
+    cells = pc.if_else(pc.is_nan(cells), None, cells)
+    try:
+        return cells.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return cells
