@@ -15,7 +15,7 @@ from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.contexts import Pages, count_contexts
 from veilflow.core.routes.counters import Counters
-from veilflow.core.routes.counting import count_trips, fixed_level
+from veilflow.core.routes.counting import count_trips, fixed_level, merged
 from veilflow.core.routes.counts.from_counters import survey_counters, survey_trips
 from veilflow.core.routes.counts.from_streets import survey_streets
 from veilflow.core.routes.counts.parameters import BALANCE
@@ -47,7 +47,7 @@ def automaton_of(
     if pages := pages_of(data, model=model, counters=counters):
         BALANCE.check(balance)
         chosen(data.periods, period)
-        if automaton := data.derive("contexts", lambda: _context_automaton(data, pages)):
+        if automaton := data.derive("contexts", lambda: _context_automaton(pages)):
             return automaton
     return _local_automaton(data, model, **counting)
 
@@ -57,12 +57,13 @@ def pages_of(data: Dataset, *, model: str, counters: str) -> Pages | None:
     trips = checked(data).sequences
     if trips is None or not trips.total or data.network or data.counters:
         return None
-    return data.derive("pages", lambda: Pages.of(trips)) if model == counters == "auto" else None
+    if not model == counters == "auto":
+        return None
+    return data.derive("pages", lambda: Pages.of(merged(trips)))
 
 
-def _context_automaton(data: Dataset, pages: Pages) -> Automaton | None:
-    assert data.sequences is not None
-    counted = count_contexts(data.sequences, pages)
+def _context_automaton(pages: Pages) -> Automaton | None:
+    counted = count_contexts(pages)
     return counted and replace(Automaton.from_counters(counted[0]), assumption=counted[1])
 
 

@@ -5,19 +5,23 @@ A batch of patterns is a table with a row for each, filled up with -1.
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
+from veilflow.core.errors import LimitError
 from veilflow.core.evaluation.true_routes import count_patterns
 from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.counting import merged
 from veilflow.core.routes.slots import Slots
-from veilflow.core.routes.support import build_follows
+from veilflow.core.routes.support import Follows, build_follows
 from veilflow.core.routes.thresholds import INCLUSIVE
 from veilflow.core.sequences import Sequences
 
 _MATCHES_AT_ONCE = 1_000_000
+_AHEAD = 0.7
 
 
 def padded(patterns: Sequences, width: int) -> Ints:
@@ -48,20 +52,26 @@ class TrueSupports:
     """Counts patterns of up to `longest` steps in the trips, and keeps all that it has counted."""
 
     def __init__(self, trips: Sequences, longest: int) -> None:
-        self.trips, self.longest = trips, longest
+        self.trips, self.longest = merged(trips), longest
         nothing = np.empty((0, longest), dtype=np.int64), np.empty(0)
         self._frequent: tuple[float, Ints, Floats] = (math.inf, *nothing)
         self._rare: tuple[Ints, Floats] = nothing
 
     def frequent(self, support: float) -> tuple[Ints, Floats]:
         """Every pattern with at least this support."""
-        floor, rows, shares = self._frequent
-        if support < floor:
-            counted = count_patterns(self.trips, support=support, max_length=self.longest)
-            rows, shares = padded(counted.patterns, self.longest), counted.support
-            self._frequent = support, rows, shares
+        if support < self._frequent[0] < math.inf:
+            # A slider is on its way down, so count for its next steps as well.
+            with suppress(LimitError):
+                self._count_frequent(_AHEAD * support)
+        if support < self._frequent[0]:
+            self._count_frequent(support)
+        _, rows, shares = self._frequent
         kept = shares >= support * INCLUSIVE
         return rows[kept], shares[kept]
+
+    def _count_frequent(self, floor: float) -> None:
+        counted = count_patterns(self.trips, support=floor, max_length=self.longest)
+        self._frequent = floor, padded(counted.patterns, self.longest), counted.support
 
     def of(self, rows: Ints) -> Floats:
         """The support of each of these distinct patterns."""
@@ -110,11 +120,11 @@ def estimated_supports(automaton: Automaton, rows: Ints, names: Sequence[str]) -
     """The probability of each pattern, whose symbols `names` spells."""
     supports, used = np.zeros(len(rows)), np.unique(rows[rows >= 0]).tolist()
     own = {one: automaton.symbol_index.get(names[one], -1) for one in used}
-    slots = Slots.of(automaton, np.array([one for one in own.values() if one >= 0], dtype=np.int64))
-    if not len(slots):
+    emitted = {one for one in own.values() if one >= 0 and automaton.expected[one] > 0}
+    if not emitted:
         return supports
-    follows = build_follows(slots, 0.0)
-    slot_of = {symbol: number for number, symbol in enumerate(slots.symbols.tolist())}
+    follows = _all_pairs(automaton, emitted)
+    slot_of = {symbol: number for number, symbol in enumerate(follows.slots.symbols.tolist())}
     number = np.full(len(names) + 1, -1)
     number[used] = [slot_of.get(symbol, -1) for symbol in own.values()]
     steps, lengths = number[rows], (rows >= 0).sum(axis=1)
@@ -130,3 +140,12 @@ def estimated_supports(automaton: Automaton, rows: Ints, names: Sequence[str]) -
         complete = lengths[live] == length
         supports[live[complete]] = follows.total(ends)[complete]
     return supports
+
+
+def _all_pairs(automaton: Automaton, symbols: set[int]) -> Follows:
+    known: Follows | None = automaton.memo.get("all pairs")
+    held = set(known.slots.symbols.tolist()) if known else set()
+    if known is None or not symbols <= held:
+        slots = Slots.of(automaton, np.array(sorted(symbols | held)))
+        known = automaton.memo["all pairs"] = build_follows(slots, 0.0)
+    return known

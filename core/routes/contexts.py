@@ -22,12 +22,17 @@ RARE_SHARE, COMMON_SHARE = 0.001, 0.01
 MOST_PAGES, MOST_CONTEXTS = 1_000, 400
 # A later round also values a context for telling which context comes next.
 ROUNDS = 2
+# Chance alone lets a context pass with a probability of about exp(-EVIDENCE) at most.
+EVIDENCE = 3
+# A rare last page leads here, so that the other pages keep their own exits.
+RARE_EXIT = "(left from a rare page)"
 
 
 @dataclass(frozen=True, eq=False)
 class Pages:
     """The pages too rare to remember, and the largest share of sessions that one of them has."""
 
+    trips: Sequences
     rare: Bools
     rare_names: frozenset[str]
     rare_share: float
@@ -39,7 +44,7 @@ class Pages:
         crowded_out = np.sort(sessions)[:-MOST_PAGES].max(initial=0)
         rare = (sessions > 0) & ((sessions < least) | (sessions <= crowded_out))
         names = frozenset(trips.names[page] for page in np.flatnonzero(rare).tolist())
-        return cls(rare, names, float(sessions[rare].max(initial=0)) / trips.total)
+        return cls(trips, rare, names, float(sessions[rare].max(initial=0)) / trips.total)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +87,13 @@ class _Split:
     context: Ints
 
 
-def count_contexts(trips: Sequences, pages: Pages) -> tuple[Counters, str] | None:
+def count_contexts(pages: Pages) -> tuple[Counters, str] | None:
     """The counters, and what they assume. None if they would be those of one step of memory.
 
     A rare page is counted but leaves the state as it was, so the other pages' supports are those
     of the sessions without it.
     """
+    trips = pages.trips
     size, remembered = len(trips.names), ~pages.rare[trips.symbols]
     if not remembered.any():
         return None
@@ -96,6 +102,8 @@ def count_contexts(trips: Sequences, pages: Pages) -> tuple[Counters, str] | Non
     node = steps.page
     for _ in range(ROUNDS):
         node = _assign(steps, splits, page_of, _gains(steps, splits, node, len(page_of)))
+        if (node < size).all():
+            break
     used, state = np.unique(node, return_inverse=True)
     contexts, rare = int(np.count_nonzero(used >= size)), bool(pages.rare_names)
     if not contexts and not rare:
@@ -103,7 +111,7 @@ def count_contexts(trips: Sequences, pages: Pages) -> tuple[Counters, str] | Non
     names = [trips.names[page] for page in page_of[used].tolist()]
     for number in range(contexts):
         names[len(used) - contexts + number] += f" (context {number + 1})"
-    names += ["(only rare pages so far)", "(left from a rare page)"]
+    names += ["(only rare pages so far)", RARE_EXIT]
     state = _through_rare_pages(trips, remembered, state, len(used))
     origin = np.full(np.count_nonzero(trips.lengths), OUTSIDE)
     assumption = "The next page depends only on the current one."
@@ -138,7 +146,8 @@ def _splits(steps: _Steps, size: int) -> tuple[list[_Split], Ints]:
 def _gains(steps: _Steps, splits: list[_Split], node: Ints, size: int) -> Floats:
     """How much better each context predicts the next node than its parent does, beyond chance.
 
-    It is the gain in log-likelihood less a half for each free share, which chance alone gives.
+    It is the gain in log-likelihood less a half for each free share, which chance alone gives. A
+    gain within Laurent and Massart's bound on the χ² distribution's tail counts as none.
     """
     ahead = np.where(np.roll(steps.place, -1) > 0, np.roll(node, -1), size)
     weight, gains = steps.session_weight[steps.session], np.zeros(size)
@@ -155,7 +164,9 @@ def _gains(steps: _Steps, splits: list[_Split], node: Ints, size: int) -> Floats
     for split in splits:
         own, outcomes = chances(split.steps, split.context)
         gain = weight[split.steps] * (own - likelihood[split.steps])
-        gains += sum_by(split.context, gain, size) - (outcomes - 1).clip(min=0) / 2
+        free = (outcomes - 1).clip(min=0)
+        excess = sum_by(split.context, gain, size) - free / 2
+        gains += np.where(excess > np.sqrt(free * EVIDENCE) + EVIDENCE, excess, 0)
         likelihood[split.steps] = own
     return gains
 
@@ -167,7 +178,7 @@ def _assign(steps: _Steps, splits: list[_Split], page_of: Ints, gains: Floats) -
     """
     ranked = np.argsort(-gains.round(6), kind="stable")[:MOST_CONTEXTS]
     chosen = np.zeros(len(gains), dtype=bool)
-    chosen[ranked] = gains[ranked] > 1e-6
+    chosen[ranked] = gains[ranked] > 0
     while True:
         node = steps.page.copy()
         for split in splits:
@@ -185,7 +196,7 @@ def _assign(steps: _Steps, splits: list[_Split], page_of: Ints, gains: Floats) -
 
 
 def _through_rare_pages(trips: Sequences, remembered: Bools, state: Ints, size: int) -> Ints:
-    """The state after every step. A rare last page has its own, so that exits stay as counted."""
+    """The state after every step. The states `size` and `size + 1` are those of rare pages."""
     passed, lengths = np.cumsum(remembered), trips.lengths
     earlier = np.repeat(np.append(0, passed)[trips.offsets[:-1]], lengths)
     after = np.where(passed > earlier, state[passed - 1], size)

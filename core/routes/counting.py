@@ -1,5 +1,8 @@
 """Reduce whole trips or sessions to counters, which is all that the miner then sees."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 
 from veilflow.core.arrays import Ints, sum_by
@@ -20,6 +23,15 @@ def count_trips(
     first = trips.offsets[:-1][trips.lengths > 0]
     symbol = trips.symbols.astype(np.int64)
     return tally(trips, *_states(trips, fixed_level(level), network, symbol, first))
+
+
+def merged(trips: Sequences) -> Sequences:
+    """Each distinct trip once, weighted by how often it occurs. Repeated counting is then quick."""
+    spelled, seen = trips.symbols.tobytes(), dict[bytes, int]()
+    spans = pairwise((trips.offsets * trips.symbols.itemsize).tolist())
+    first = [seen.setdefault(spelled[start:end], row) for row, (start, end) in enumerate(spans)]
+    weights = np.bincount(np.array(first, dtype=np.int64), trips.weights).astype(float)
+    return replace(trips, weights=weights).take(np.flatnonzero(weights))
 
 
 def fixed_level(level: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.contexts import RARE_EXIT
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.places import symbol_links
 from veilflow.core.routes.questions.answer import NEGLIGIBLE
@@ -39,7 +40,7 @@ class Gateways:
             link = symbol_links(automaton, network)[automaton.symbol]
             ids, entry, exit_ = network.junctions, network.tail[link], network.head[link]
         elif any(states[state] in _ADDED_STATES for state in np.flatnonzero(automaton.start)):
-            ids, entry, exit_ = automaton.symbols, automaton.symbol, automaton.symbol
+            ids, entry, exit_ = automaton.symbols, automaton.symbol, _last_pages(automaton)
         else:
             own = np.arange(len(states))
             return cls(automaton, None, states, automaton.source, automaton.target, own)
@@ -80,3 +81,12 @@ def busiest_first(shares: Floats) -> Ints:
     """The places with any traffic. Rounding never decides between equals."""
     used = np.flatnonzero(shares > NEGLIGIBLE)
     return used[np.argsort(-shares[used].round(12), kind="stable")]
+
+
+def _last_pages(automaton: Automaton) -> Ints:
+    """A rare page that leaves the state as it was is no exit: the state's own page is."""
+    if RARE_EXIT not in automaton.states:
+        return automaton.symbol
+    moving, page = automaton.source != automaton.target, np.zeros(len(automaton.states), dtype=int)
+    page[automaton.target[moving]] = automaton.symbol[moving]
+    return np.where(moving, automaton.symbol, page[automaton.target])
