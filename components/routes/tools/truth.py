@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from veilflow.components import controls
-from veilflow.components.charts import BLUE, GREY, ORANGE, figure, plain_text
+from veilflow.components.charts import BLUE, GREY, figure, plain_text
 from veilflow.components.markup import figure_tile, joined, slot, tag
 from veilflow.components.pages import Request
 from veilflow.components.routes.cards import card
@@ -27,23 +27,24 @@ from veilflow.core.evaluation.routes import (
 )
 from veilflow.core.parameters import Choice
 from veilflow.core.results import counted, percent
-from veilflow.core.routes.parameters import COUNTERS, MAX_LENGTH, MODEL
+from veilflow.core.routes.parameters import COUNTERS, MAX_LENGTH
 from veilflow.core.routes.wording import describe, extent
 
 VERDICT = Choice(
     name="verdict",
     label="What to show",
     help="Missed routes are frequent only in truth, and invented ones only by estimate.",
-    options={"plot": "Plot", MISSED: "Missed", INVENTED: "Invented", "lengths": "By length"},
+    options={"plot": "Plot", MISSED: "Missed", INVENTED: "Invented"},
 )
 _LEVELS = {"auto": "Auto", "link": "Link", "turn": "Turn", "turn2": "2 turns", "entry": "Entry"}
 _MOST_DOTS = 300
-_DOTS = {FOUND: (GREY, "circle"), MISSED: (BLUE, "triangle-down"), INVENTED: (ORANGE, "diamond")}
+_PURPLE = "#c05cb0"
+_DOTS = {FOUND: (GREY, "circle"), MISSED: (BLUE, "triangle-down"), INVENTED: (_PURPLE, "diamond")}
 
 
 def _controls() -> list[Markup]:
-    switches = map(controls.switch, (replace(COUNTERS, options=_LEVELS), MODEL))
-    return [tag("div.truth", *switches, slot("routes", "scores"), controls.switch(VERDICT))]
+    levels = controls.switch(replace(COUNTERS, options=_LEVELS))
+    return [tag("div.route-truth", levels, slot("routes", "accuracy"), controls.switch(VERDICT))]
 
 
 def _score(request: Request) -> RouteScore:
@@ -58,7 +59,7 @@ def _score(request: Request) -> RouteScore:
 
 
 def _answer(request: Request) -> Answer:
-    no_tiles = {"html": {"routes-scores": ""}}
+    no_tiles = {"html": {"routes-accuracy": ""}}
     try:
         score = _score(request)
     except InputError as obstacle:
@@ -69,7 +70,7 @@ def _answer(request: Request) -> Answer:
     if not len(score):
         empty = tag("span", f"{score.summary} Lower the minimum share.")
         return Answer(
-            summary=tag("h2", "Nothing to compare"), view={"html": {"routes-scores": empty}}
+            summary=tag("h2", "Nothing to compare"), view={"html": {"routes-accuracy": empty}}
         )
     tiles = tag(
         "div.tiles",
@@ -78,16 +79,16 @@ def _answer(request: Request) -> Answer:
         figure_tile(f"{overall.f1:.2f}", "F1"),
         figure_tile(f"{100 * overall.support_error:.2f}", "points off"),
     )
-    view: dict[str, Any] = {"html": {"routes-scores": tiles}}
+    view: dict[str, Any] = {"html": {"routes-accuracy": tiles}}
     if verdict == "plot":
         view["charts"] = {"routes-chart": _scatter(score)}
-    rows = _cards(request, score, verdict) if verdict in (MISSED, INVENTED) else _lengths(score)
+    rows = _cards(request, score, verdict) if verdict != "plot" else _lengths(score)
     true = counted(overall.found + overall.missed, "true pattern")
     return Answer(
         summary=headline(f"{overall.found:,} found", f"of {true}"),
         notices=score.notices,
         rows=rows,
-        marks=_marks(score, [verdict] if verdict in (MISSED, INVENTED) else [MISSED, INVENTED]),
+        marks=_marks(score, [verdict] if verdict != "plot" else [MISSED, INVENTED]),
         view=view,
     )
 
