@@ -19,7 +19,8 @@ SEEDS = range(5)
 
 
 def pairs(data):
-    found = mine(automaton_of(data), support=0.02, alpha1=1, alpha2=1, show="all", max_length=2)
+    automaton = automaton_of(data, model="local")
+    found = mine(automaton, support=0.02, alpha1=1, alpha2=1, show="all", max_length=2)
     return {tuple(row["pattern"]) for row in found.records() if len(row["pattern"]) == 2}
 
 
@@ -46,7 +47,7 @@ def miscounted(network, truth, factors):
     data = dataset(network, replace(truth, volume=truth.volume * factors))
     errors = []
     for balance in ("none", "least-squares"):
-        automaton = automaton_of(data, balance=balance)
+        automaton = automaton_of(data, model="local", balance=balance)
         errors.append(error(survey_of(data, balance=balance).volume, truth.volume))
         errors.append(error(automaton.expected * automaton.trips, truth.volume))
     return errors

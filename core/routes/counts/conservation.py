@@ -9,7 +9,9 @@ from veilflow.core.routes.counts.ledger import Ledger
 from veilflow.core.routes.counts.solver import any_solution, determined, least_squares, nearest
 from veilflow.core.routes.turning import split_traffic
 
-# What one vehicle costs on a U-turn and at a reluctant gate, in units of the largest count.
+# What one vehicle costs on an uncounted link, on a U-turn and at a reluctant gate, in units of the
+# largest count. Without the first, traffic would seep into every uncounted side street.
+_LINK_PRICE = 0.2
 _U_TURN_PRICE = 10
 _GATE_PRICE = 100
 
@@ -26,7 +28,7 @@ def fill(ledger: Ledger, *, estimate: bool = True) -> Flows:
     """Infer what conservation determines, and estimate the rest.
 
     The estimate is the least traffic, spread most evenly, that joins the counts up: the smallest
-    sum of squares over uncounted links and turns. It turns back only where it must.
+    sum of squares over uncounted links and turns, plus their prices.
     Without `estimate`, which is far quicker, those flows stay at their lower bounds.
     """
     unknown = np.isnan(ledger.count)
@@ -36,7 +38,8 @@ def fill(ledger: Ledger, *, estimate: bool = True) -> Flows:
     wanted, equations = -(equations @ value), equations[:, sought]
     fixed[sought] = determined(equations)
     if estimate:
-        price = _GATE_PRICE * ledger.reluctant
+        price = np.where(ledger.reluctant, _GATE_PRICE, 0.0)
+        price[: ledger.links] += _LINK_PRICE
         price[ledger.legs :] += _U_TURN_PRICE * ledger.turns_back
         target = -price[sought] * value.max(initial=0)
         value[sought] += nearest(equations, wanted, target, np.ones(len(target)))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, sum_by
-from veilflow.core.routes.balance import gaps
+from veilflow.core.arrays import Bools, Floats, Ints, sum_by
+from veilflow.core.routes.balance import gaps, widest_gap
 from veilflow.core.routes.counters import OUTSIDE
 from veilflow.core.routes.counts import wording
 from veilflow.core.routes.counts.conservation import Flows, fill, reconciled, turn_flows
@@ -25,6 +25,11 @@ LEAST_KNOWN_LINKS = 0.25
 _STRAYS = 0.01
 # A gap above this share of its junction's traffic is more than a miscount.
 _WIDE_GAP = 0.25
+# Past this multiple of the boundary's traffic, wide gaps show that the boundary misses many trips.
+# Asking for balancing says that gaps are miscounts, so then it takes more.
+_MOST_WIDE_GAPS = {"none": 0.5, "least-squares": 2}
+# Counts are taken as precise if this share of the junctions balances exactly.
+_EXACT = 0.25
 
 
 def survey_streets(network: Network, periods: Sequence[StreetCounts], balance: str) -> Survey:
@@ -52,8 +57,11 @@ def survey_streets(network: Network, periods: Sequence[StreetCounts], balance: s
             throughput=throughput,
         )
         return _refused(survey, wording.too_thin(survey))
-    if BOUNDARY in taken.gate_sources and _trips_start_inside(taken, flows):
-        taken = ledger_of(network, counts, least, anywhere=True)
+    inside, remarks = _trip_ends_inside(taken, flows, imbalance, balance), []
+    if inside.any():
+        if gap := widest_gap(network.junctions, *taken.sides(flows.value)):
+            remarks.append(f"{gap} Trips are taken to start or end at such gaps.")
+        taken = ledger_of(network, counts, least, inside=inside)
         flows = fill(taken)
     ledger, unbalanced, turns = taken, flows, turn_flows(taken, flows.value)
     disagreement = wording.disagreement(taken, flows.value, turns)
@@ -87,7 +95,7 @@ def survey_streets(network: Network, periods: Sequence[StreetCounts], balance: s
         survey,
         counters=by_turn if turns_counted else junction_counters(ledger, survey),
         fitted=None if turns_counted else by_turn,
-        notices=tuple(wording.notices(survey, taken, ledger, disagreement, len(periods))),
+        notices=(*wording.notices(survey, taken, ledger, disagreement, len(periods)), *remarks),
     )
 
 
@@ -106,13 +114,19 @@ def _junctions(ledger: Ledger, flows: Flows) -> tuple[Floats, Floats]:
     )
 
 
-def _trips_start_inside(ledger: Ledger, flows: Flows) -> bool:
-    """Whether the boundary has no way in or out, or carries less than the wide gaps inside."""
-    arriving, leaving = ledger.sides(flows.value)
-    gap = np.abs(arriving - leaving)
+def _trip_ends_inside(ledger: Ledger, flows: Flows, imbalance: Floats, balance: str) -> Bools:
+    """The junctions where a gap is read as trips that start or end there, not as a miscount."""
+    if BOUNDARY not in ledger.gate_sources:
+        return np.zeros(len(imbalance), dtype=bool)
+    gap, throughput = np.abs(np.nan_to_num(imbalance)), np.maximum(*ledger.sides(flows.value))
     entries, exits = (flows.value[end == OUTSIDE].sum() for end in (ledger.source, ledger.target))
-    wide = gap[gap > _WIDE_GAP * np.maximum(arriving, leaving)].sum()
-    return bool(not entries or not exits or wide > entries + exits)
+    wide = gap[gap > _WIDE_GAP * throughput].sum()
+    if not entries or not exits or wide > _MOST_WIDE_GAPS[balance] * (entries + exits):
+        return np.ones(len(gap), dtype=bool)
+    # Miscounts leave a gap nearly everywhere. Where many junctions are exact, the gaps are real.
+    exact = np.count_nonzero((imbalance == 0) & (throughput > 0))
+    real = exact >= max(_EXACT * (exact + np.count_nonzero(gap)), 1) and balance == "none"
+    return (gap > 0) & real
 
 
 def _status(taken: Ledger, unbalanced: Flows, flows: Flows) -> Ints:

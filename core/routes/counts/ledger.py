@@ -96,11 +96,12 @@ class Ledger:
 
 
 def ledger_of(
-    network: Network, counts: StreetCounts, least: StreetCounts, *, anywhere: bool = False
+    network: Network, counts: StreetCounts, least: StreetCounts, *, inside: Bools | None = None
 ) -> Ledger:
     """Lay out the counts. `least` holds lower bounds, as `added_up` gives them."""
+    inside = np.zeros(len(network.junctions), dtype=bool) if inside is None else inside
     entries, exits = (
-        gates_of(network, counts, least, entering=entering, anywhere=anywhere)
+        gates_of(network, counts, least, entering=entering, inside=inside)
         for entering in (True, False)
     )
     turns, turn_count, turn_least, share = _turns(network, counts, least)

@@ -14,6 +14,7 @@ COUNTED = "the counts of departed and arrived vehicles"
 ZONES = "the links that leave and reach the zones"
 BOUNDARY = "the boundary links"
 IMBALANCE = "the imbalance at each junction"
+BOTH = f"{BOUNDARY} and {IMBALANCE}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,9 +46,9 @@ def zones_on_roads(network: Network) -> Bools:
 
 
 def gates_of(
-    network: Network, counts: StreetCounts, least: StreetCounts, *, entering: bool, anywhere: bool
+    network: Network, counts: StreetCounts, least: StreetCounts, *, entering: bool, inside: Bools
 ) -> Gates:
-    """With `anywhere`, trips may also start or end inside, where the counts call for it."""
+    """With only a boundary to go by, trips may also start or end at the junctions `inside`."""
     end, side = (network.tail, 1) if entering else (network.head, 0)
     at_junctions, least_there = (
         (counts.entries, least.entries) if entering else (counts.exits, least.exits)
@@ -83,7 +84,8 @@ def gates_of(
     elif zones.any():
         source, present, reluctant = ZONES, zones[end] | cut_off, zones_on_roads(network)[end]
     else:
-        source, present, reluctant = IMBALANCE if anywhere else BOUNDARY, loose | anywhere, ~loose
+        source = BOUNDARY if not inside.any() else BOTH if loose.any() else IMBALANCE
+        present, reluctant = loose | inside[end], ~loose
     links = np.flatnonzero(present)
     return Gates(
         source=source,

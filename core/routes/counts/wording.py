@@ -75,7 +75,7 @@ def gates(ledger: Ledger) -> str:
         if entries == exits
         else f"Entries come from {entries} and exits from {exits}"
     )
-    if trip_ends.IMBALANCE in ledger.gate_sources:
+    if {trip_ends.IMBALANCE, trip_ends.BOTH} & {entries, exits}:
         return f"{sentence}; trips that start where others end are missed."
     if trip_ends.COUNTED in ledger.gate_sources and np.isnan(ledger.count[: ledger.links]).any():
         return f"{sentence}; on uncounted links, trips start and end only at the boundary."

@@ -114,7 +114,7 @@ def test_a_town_with_three_links_in_ten_missing_is_estimated_and_balances(helsin
     network, truth = helsinki
     volume = thinned(truth.volume, 0.3, np.random.default_rng(0))
     data = dataset(network, replace(truth, volume=volume))
-    survey, automaton = survey_of(data), automaton_of(data)
+    survey, automaton = survey_of(data), automaton_of(data, model="local")
     assert survey.coverage[Status.ESTIMATED] > 0
     assert error(survey.volume, truth) < 0.03
     assert automaton.expected * automaton.trips == pytest.approx(survey.volume, abs=1e-3)

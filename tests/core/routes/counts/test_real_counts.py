@@ -30,11 +30,11 @@ def test_modelled_flows_give_their_trips_and_volumes(real_data, town, without, t
     survey = veilflow.survey_of(data)
     assert survey.notices == (survey.gates,)
     assert gates in survey.gates
-    for model in ("auto", "paper"):
+    for model in ("local", "paper"):
         automaton = veilflow.automaton_of(data, model=model)
         assert automaton.trips == pytest.approx(trips, abs=0.01)
         assert automaton.expected * trips == pytest.approx(data.periods[0].volume, abs=0.01)
-    assert len(veilflow.mine_routes(data, support=0.01, max_length=3))
+    assert len(veilflow.mine_routes(data, model="local", support=0.01, max_length=3))
 
 
 def test_links_hidden_in_a_real_town_are_inferred_as_they_were(real_data):
@@ -57,7 +57,7 @@ def test_bullhead_gives_routes_and_says_that_it_does_not_balance(real_data, fold
     assert "668 arrive and 8,213 leave, a gap of 7,545, the largest of 14" in " ".join(
         found.notices
     )
-    balanced = veilflow.automaton_of(data, balance="least-squares")
+    balanced = veilflow.automaton_of(data, model="local", balance="least-squares")
     assert balanced.estimated_trips == pytest.approx(balanced.trips)
 
 
@@ -80,4 +80,6 @@ def test_thin_data_gets_its_explanation_and_no_routes(real_data, folder, without
 
 def test_routes_opened_with_a_few_counts_are_what_is_mined(real_data):
     data = opened(real_data, "sumo/berlin-doerpfeldstr")
-    assert veilflow.automaton_of(data).trips == veilflow.survey_of(data).trips == 2218
+    assert (
+        veilflow.automaton_of(data, model="local").trips == veilflow.survey_of(data).trips == 2218
+    )

@@ -31,8 +31,8 @@ def town(network, volume, **others):
     return dataset(network, counts(volume, **others))
 
 
-def support(data, route, **settings):
-    return pattern_support(automaton_of(data, **settings), route.split())
+def support(data, route, model="local", **settings):
+    return pattern_support(automaton_of(data, model=model, **settings), route.split())
 
 
 def same(values, expected):
@@ -100,7 +100,7 @@ def test_turn_counts_give_the_links_and_are_mined_as_counted():
     data = town(CROSS, [X] * 4, turns=CROSS_TURNS, turn_volume=[50, 10, 0, 40])
     assert survey_of(data).volume.tolist() == [60, 40, 50, 50]
     assert counters_of(data).emits_targets
-    for model in ("auto", "paper"):
+    for model in ("local", "paper"):
         assert support(data, "AJ JC", model=model) == pytest.approx(0.5)
 
 
@@ -129,7 +129,7 @@ def test_through_traffic_turns_back_only_in_the_papers_model():
     assert support(data, "AB BA", model="paper") == pytest.approx(0.1875)
 
 
-@pytest.mark.parametrize("model", ["auto", "paper"])
+@pytest.mark.parametrize("model", ["local", "paper"])
 def test_no_trip_passes_through_a_zone(model):
     data = town(streets("YJ JZ ZK KY", zones="YZ"), [70, 70, 30, 30])
     assert "zones" in survey_of(data).gates
@@ -161,6 +161,15 @@ def test_with_no_boundary_trips_start_and_end_at_the_gaps():
     assert same(survey.junction_entries, [60, 0, 0])
     assert same(survey.junction_exits, [0, 0, 60])
     assert same(survey.imbalance, [-60, 0, 60])
+
+
+def test_a_gap_among_exact_counts_is_where_trips_end_unless_balancing_is_asked_for():
+    data = town(streets("AJ JK KL LB"), [100, 100, 60, 60])
+    survey = survey_of(data)
+    assert "the boundary links and the imbalance" in survey.gates
+    assert same(survey.exits, [0, 40, 0, 60])
+    assert "at K: 100 arrive and 60 leave" in survey.notices[-1]
+    assert survey_of(data, balance="least-squares").volume == pytest.approx([75] * 4)
 
 
 @pytest.mark.parametrize(
