@@ -71,7 +71,7 @@ def matrix(listed: Listed, first: int) -> tuple[Markup, Markup]:
     rows = (first + np.arange(min(len(listed), _MATRIX_SEARCH))) % len(listed)
     lefts: dict[tuple[int, ...], None] = {}
     tops: dict[tuple[int, ...], None] = {}
-    cells = {}
+    cells: dict[tuple[tuple[int, ...], ...], int] = {}
     for row, (left, *then) in zip(
         rows.tolist(), zip(*sides_of(listed, rows), strict=True), strict=True
     ):

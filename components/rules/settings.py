@@ -70,9 +70,11 @@ NAMES = Choice(
 ITEM_LIST = Text("item_list", "[0-9a-f]*")
 THRESHOLDS = (SUPPORT, CONFIDENCE, MAX_LENGTH, LIMIT)
 SETTINGS: tuple[Setting, ...] = (
-    *(STEP, LIST, VIEW, WIDTH, ACROSS, UP, FIRST_ROW),
+    *(STEP, LIST, VIEW, WIDTH, ACROSS, UP),
+    FIRST_ROW,
     *THRESHOLDS,
-    *(NOISE, *P.parts, *R.parts, EPSILON),
+    NOISE,
+    *(*P.parts, *R.parts, EPSILON),
     *(Text(one.name) if isinstance(one, parameters.Names) else one for one in parameters.FILTERS),
     *(parameters.MIN_VISITORS, ITEM_LIST, NAMES),
 )

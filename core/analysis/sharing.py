@@ -1,26 +1,29 @@
 """Counters that can be handed on in place of the trips or sessions behind them."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 
-from veilflow.core.arrays import offsets_of
+from veilflow.core.arrays import Floats, sum_by
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError
 from veilflow.core.results import amount, percent
 from veilflow.core.routes.counters import Counters
-from veilflow.core.routes.counting import count_trips
-from veilflow.core.routes.folding import without_rare_symbols, without_tiny_steps
-from veilflow.core.routes.parameters import COUNTERS
+from veilflow.core.routes.counting import count_trips, fixed_level
+from veilflow.core.routes.folding import (
+    OTHER,
+    with_rare_steps_pooled,
+    with_stand_in,
+    without_rare_symbols,
+    without_tiny_steps,
+)
 from veilflow.core.rules.names import without_queries
 from veilflow.core.rules.parameters import MIN_COUNT
 from veilflow.core.sequences import Sequences
 
-OTHER = "(other)"
-
 
 def count(
-    data: Dataset, *, counters: str = COUNTERS.default, min_count: object = MIN_COUNT.default
+    data: Dataset, *, counters: str = "turn", min_count: object = MIN_COUNT.default
 ) -> Dataset:
     """Counters with no query strings, no rare names and no count below `min_count`.
 
@@ -28,7 +31,7 @@ def count(
     >>> count(veilflow.read([["a", "b"]] * 9 + [["a", "/reset/3f9a", "b"]])).counters.symbols
     ('a', 'b')
     """
-    level, fewest = COUNTERS.check(counters), MIN_COUNT.check(min_count)
+    level, fewest = fixed_level(counters), MIN_COUNT.check(min_count)
     trips, network = checked(data).sequences, data.network
     if trips is None or not len(trips.symbols):
         raise InputError("counting needs trips or sessions, and it has none.", file=data.name)
@@ -36,8 +39,9 @@ def count(
     notices = [] if whole is trips else ["Query strings are removed from the names."]
     if fewest > 1:
         common = without_rare_symbols(whole, fewest, network)
-        kept = without_tiny_steps(common, fewest, level, network)
-        if not len(kept.symbols):
+        pooled = common if network else with_rare_steps_pooled(common, fewest, level)
+        kept = without_tiny_steps(pooled, fewest, level, network)
+        if not _visits(kept).any():
             raise InputError(
                 f"no path is shared by {fewest:,} visitors, so every count could point to a "
                 f"person. Count more data at once, or lower {MIN_COUNT.name}.",
@@ -48,7 +52,7 @@ def count(
         if emptied < fewest:
             kept = kept.take(np.flatnonzero(kept.lengths))
         elif not network:
-            kept = _with_stand_in(kept)
+            kept = with_stand_in(kept)
         if emptied:
             fate = "are left out" if emptied < fewest else "still count towards the total"
             notices.append(f"Trips with no step left {fate}: {amount(emptied)}.")
@@ -61,23 +65,25 @@ def count(
     )
 
 
-def _losses(whole: Sequences, common: Sequences, kept: Sequences, fewest: int) -> list[str]:
-    steps = [np.average(some.lengths, weights=some.weights) for some in (whole, common, kept)]
-    names = [np.count_nonzero(np.bincount(some.symbols)) for some in (whole, kept)]
-    notice = (
-        f"Kept {names[1]:,} of {names[0]:,} names and {percent(steps[2] / steps[0])} of the steps: "
-        f"{percent(1 - steps[1] / steps[0])} went with names of fewer than {fewest:,} visitors, "
-        f"and {percent((steps[1] - steps[2]) / steps[0])} with counts below {fewest:,}."
-    )
-    return [notice] if steps[2] < steps[0] else []
+def _visits(trips: Sequences) -> Floats:
+    """The visits to each name but OTHER."""
+    weights = np.ones(len(trips)) if trips.weights is None else trips.weights
+    visits = sum_by(trips.symbols, np.repeat(weights, trips.lengths), len(trips.names))
+    return visits[[name != OTHER for name in trips.names]]
 
 
-def _with_stand_in(trips: Sequences) -> Sequences:
-    """A file of pages has no row for a trip without a step, so each such trip visits OTHER."""
-    names = tuple(dict.fromkeys([*trips.names, OTHER]))
-    symbols = np.insert(trips.symbols, trips.offsets[:-1][trips.lengths == 0], names.index(OTHER))
-    offsets = offsets_of(np.maximum(trips.lengths, 1))
-    return replace(trips, symbols=symbols, offsets=offsets, names=names)
+def _losses(whole: Sequences, common: Sequences, kept: Sequences, fewest: int) -> Iterator[str]:
+    before, between, after = map(_visits, (whole, common, kept))
+    total = before.sum()
+    if after.sum() < total:
+        yield (
+            f"Kept {np.count_nonzero(after):,} of {np.count_nonzero(before):,} names and "
+            f"{percent(after.sum() / total)} of the visits: {percent(1 - between.sum() / total)} "
+            f"went with names of fewer than {fewest:,} visitors, and "
+            f"{percent((between.sum() - after.sum()) / total)} with counts below {fewest:,}."
+        )
+    if OTHER in kept.names and (kept.symbols == kept.names.index(OTHER)).any():
+        yield f"Steps that fewer than {fewest:,} sessions make go by way of the page {OTHER}."
 
 
 def _in_order_of_names(counters: Counters) -> Counters:

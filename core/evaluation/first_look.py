@@ -54,14 +54,16 @@ def epsilon_needed(rows: int, support: float) -> float | None:
 def _search(release: Release) -> tuple[dict[str, object], int]:
     """Lower the support until enough rules tell something, noise takes over, or they flood in."""
     fewest_rows = int(np.clip(release.rows // 20, min(2, release.rows // 2), 5))
-    floor = max(1.5 * margin(release.mechanism, release.rows), fewest_rows / release.rows)
+    floor = 1.5 * margin(release.mechanism, release.rows)
+    ladder = [s for s in _SUPPORTS if s >= floor and s * release.rows > fewest_rows - 1]
     best = None
-    for support in [share for share in _SUPPORTS if share >= floor] or _SUPPORTS[2:3]:
+    for support in ladder or _SUPPORTS[2:3]:
         itemsets = mine_itemsets(release, support=support, limit=_MOST_ITEMSETS)
         rules = mine_rules(itemsets, confidence=_CONFIDENCES[-1], limit=10 * _MOST_ITEMSETS)
         if best is not None and len(best) and not rules.complete:
             break
-        best = rules
+        if best is None or len(rules) > len(best) or not len(best):
+            best = rules
         if not rules.complete or _telling(rules, _CONFIDENCES[0]) >= ENOUGH_RULES:
             break
     assert best is not None

@@ -1,6 +1,6 @@
-"""Shorten trips until no counter rests on only a few of them.
+"""Change trips until no counter rests on only a few of them.
 
-What is left of a trip is part of the real one, in order, so the counters always balance.
+It is the trips that change and not their counts, so the counters always balance.
 """
 
 from itertools import count
@@ -12,7 +12,8 @@ from veilflow.core.routes.counting import _states
 from veilflow.core.routes.network import Network
 from veilflow.core.sequences import Sequences
 
-# Skipping takes a round for each step, so the few trips still unsettled after these are cut.
+OTHER = "(other)"
+# Mending takes a round for each step, so the few trips still unsettled after these are cut.
 _GENTLE_ROUNDS = 30
 
 
@@ -23,6 +24,39 @@ def without_rare_symbols(trips: Sequences, fewest: int, network: Network | None)
         users = np.minimum(users, trips.visitors[trips.symbols])
     kept = users >= fewest
     return _keeping(trips, _longest_runs(trips, kept, ~kept) if network else kept)
+
+
+def with_rare_steps_pooled(trips: Sequences, fewest: int, level: str) -> Sequences:
+    """A rare step between pages goes by way of OTHER, so both pages keep their visits.
+
+    Where the step to or from OTHER is rare as well, that visit becomes OTHER itself.
+    """
+    names = tuple(dict.fromkeys([*trips.names, OTHER]))
+    other = names.index(OTHER)
+    trips = Sequences(trips.symbols, trips.offsets, names, trips.weights)
+    for _ in range(_GENTLE_ROUNDS if len(trips.symbols) else 0):
+        rare, may_end = _rare_steps(trips, fewest, level, None)
+        (is_first, is_last), is_page = _ends(trips), trips.symbols != other
+        follows_other = ~np.roll(is_page, 1) & ~is_first
+        before, after = rare & is_page & ~follows_other, is_last & is_page & ~may_end
+        lost = is_page & ((rare & follows_other) | np.roll(rare & ~is_page & ~is_first, -1))
+        if not (before | after | lost).any():
+            break
+        steps = np.full((len(rare), 3), other, dtype=np.int32)
+        steps[~lost, 1] = trips.symbols[~lost]
+        made = np.column_stack([before, np.ones_like(rare), after])
+        offsets = offsets_of(made.sum(axis=1))[trips.offsets]
+        trips = Sequences(steps[made], offsets, names, trips.weights)
+        is_page = trips.symbols != other
+        trips = _keeping(trips, is_page | np.roll(is_page, 1) | _ends(trips)[0])
+    return trips
+
+
+def with_stand_in(trips: Sequences) -> Sequences:
+    """A file of pages has no row for a trip without a step, so each such trip visits OTHER."""
+    empty = trips.offsets[:-1][trips.lengths == 0]
+    symbols = np.insert(trips.symbols, empty, trips.names.index(OTHER))
+    return Sequences(symbols, offsets_of(np.maximum(trips.lengths, 1)), trips.names, trips.weights)
 
 
 def without_tiny_steps(

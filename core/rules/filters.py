@@ -47,7 +47,8 @@ def narrowed(found: Listed, filters: Mapping[str, Any]) -> Listed:
     """The rows that pass checked filters, which join the result's settings."""
     if not filters:
         return found
-    remarks, kept = [], np.ones(len(found), dtype=np.bool_)
+    remarks: list[str] = []
+    kept = np.ones(len(found), dtype=np.bool_)
     for name in [name for name in filters if name != "sort"]:
         before = int(kept.sum())
         kept &= _passing(found, name, filters[name])
@@ -84,8 +85,8 @@ def _passing(found: Itemsets | Rules, name: str, value: Any) -> Bools:
     elif name == "show":
         passing = (condensed.closed if value == "closed" else condensed.maximal)(itemsets)[rows]
     else:
-        holds = np.isin(itemsets.members, _named(itemsets.names, value, name)).any(axis=1)
-        passing = holds[rows] == name.endswith("include")
+        named = np.isin(itemsets.members, _named(itemsets.names, value, name))
+        passing = named[rows].any(axis=1) == name.endswith("include")
     return passing
 
 
