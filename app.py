@@ -56,7 +56,12 @@ def serve(
     app.server.config["SESSION_COOKIE_NAME"] = f"veilflow-{port}"
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = create_server(
-        app.server, sockets=[listener], threads=8, max_request_body_size=2 * upload.MOST_BYTES
+        app.server,
+        sockets=[listener],
+        threads=8,
+        max_request_body_size=2 * upload.MOST_BYTES,
+        # Only with this does a request learn that its browser has cancelled it.
+        channel_request_lookahead=1,
     )
     name = socket.gethostname() if host in ("0.0.0.0", "::") else host
     address = f"http://{f'[{name}]' if ':' in name else name}:{port}/"

@@ -1,72 +1,107 @@
 // Streams chosen or dropped files to the server, with progress and a way to cancel.
 window.veilflow = window.veilflow || {};
-window.veilflow.say = (() => {
-  let lastFiles = [], sending, hideTimer;
+(() => {
+  let sending, hideTimer;
   const status = () => document.getElementById("upload-status");
+  const made = (name, properties) => Object.assign(document.createElement(name), properties);
+  const megabytes = (bytes) => `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: bytes < 1e7 ? 1 : 0 })} MB`;
 
-  function say(text, { kind = "", progress } = {}) {
+  function say(text, { kind = "", link } = {}) {
     clearTimeout(hideTimer);
-    const words = Object.assign(document.createElement("span"), { textContent: text });
-    const button = Object.assign(document.createElement("button"), {
-      textContent: kind === "working" ? "Cancel" : "Close",
-      onclick: () => {
-        sending?.abort();
-        status().replaceChildren();
-      },
-    });
-    const bar = document.createElement("progress");
-    if (progress < 1) bar.value = progress;
+    const close = () => status().replaceChildren();
+    const working = kind === "working";
+    const parts = [made("span", { textContent: text })];
+    if (working) parts.push(made("progress"));
+    if (link) parts.push(made("button", { textContent: link, onclick: () => (close(), veilflow.open("data")) }));
+    parts.push(made("button", { textContent: working ? "Cancel" : "Close", onclick: () => (working && sending.abort(), close()) }));
     status().className = kind;
-    status().replaceChildren(words, ...(kind === "working" ? [bar] : []), button);
-    if (kind === "done") hideTimer = setTimeout(() => status().replaceChildren(), 4000);
+    status().replaceChildren(...parts);
+    if (kind === "done") hideTimer = setTimeout(close, 5000);
   }
 
-  function send(files) {
+  function advance(text, share) {
+    const bar = status().querySelector("progress");
+    if (!bar) return;
+    status().firstChild.textContent = text;
+    if (share < 1) bar.value = share;
+    else bar.removeAttribute("value");
+  }
+
+  async function followReading(request, id) {
+    advance("Reading…", 1);
+    while (true) {
+      await new Promise((resume) => setTimeout(resume, 250));
+      if (sending !== request) return;
+      const { share } = await (await fetch(`/reading/${id}`)).json();
+      if (sending === request && share) advance(share < 1 ? `Reading… ${Math.floor(100 * share)}%` : "Finishing…", share);
+    }
+  }
+
+  // `files` holds [path, File] pairs. `replaces` is the key of the data that they were read as before.
+  function send(files, options = {}, replaces = "") {
     if (!files.length) return;
-    lastFiles = files;
     sending?.abort();
-    const fail = (cause) => say(`${cause} What was open is unchanged.`, { kind: "failure" });
+    const fail = (cause, link) => say(`${cause} What was open is unchanged.`, { kind: "failure", link });
     const { mostBytes, tooLarge } = status().dataset;
-    if (files.reduce((sum, file) => sum + file.size, 0) > Number(mostBytes)) return fail(tooLarge);
+    if (files.reduce((sum, [, file]) => sum + file.size, 0) > Number(mostBytes)) return fail(tooLarge);
 
     const form = new FormData();
-    for (const file of files) form.append("files", file);
-    for (const { dataset, value } of document.querySelectorAll("[data-reading]")) if (value) form.append(dataset.reading, value);
+    for (const [path, file] of files) form.append("files", file, path);
+    for (const [name, value] of Object.entries(options)) if (value) form.append(name, value);
     const request = (sending = new XMLHttpRequest());
+    const id = Math.random().toString(36).slice(2);
     request.responseType = "json";
-    say("Uploading…", { kind: "working", progress: 0 });
-    request.upload.onprogress = ({ loaded, total }) => {
-      const bar = status().querySelector("progress");
-      if (bar) bar.value = loaded / total;
-    };
-    request.upload.onload = () => say("Reading…", { kind: "working" });
-    request.onerror = () => fail("The upload failed: a folder must be zipped, and the server running.");
+    say("Sending…", { kind: "working" });
+    request.upload.onprogress = ({ loaded, total }) => advance(`Sending… ${megabytes(loaded)} of ${megabytes(total)}`, loaded / total);
+    request.upload.onload = () => followReading(request, id);
+    request.onloadend = () => sending === request && (sending = null);
+    request.onerror = () => fail("The upload failed: a file has changed since it was opened, or the server has stopped.");
     request.onload = () => {
       const answer = request.response ?? { error: `The server answered ${request.status}.` };
-      if (answer.error) return fail(answer.error);
-      say(`Opened ${answer.name}.`, { kind: "done" });
+      const onDataPage = document.body.dataset.page === "data";
+      veilflow.reading.keep(answer.key, answer.html && { files, options, replaces, html: answer.html });
+      if (answer.error && answer.html && onDataPage) return status().replaceChildren();
+      if (answer.error) return fail(answer.error, answer.html && "Preview and correct");
+      say(`Opened ${answer.name}.`, { kind: "done", link: !onDataPage && "See what was kept" });
       for (const name of answer.pages) veilflow.pages[name].set({ data: answer.key });
       if (!answer.pages.includes(document.body.dataset.page)) veilflow.open(answer.pages[0]);
     };
     request.open("POST", "/upload");
+    request.setRequestHeader("Upload-Id", id);
+    request.setRequestHeader("Upload-Replaces", replaces);
     request.send(form);
   }
 
+  // The files under a dropped entry, but for those in hidden folders such as .git.
+  async function filesUnder(entry) {
+    if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...settle) => entry.file(...settle))]];
+    const reader = entry.createReader();
+    const entries = [];
+    for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length; ) entries.push(...some);
+    const wanted = entries.filter((one) => one.isFile || !one.name.startsWith("."));
+    wanted.sort((one, other) => (one.name < other.name ? -1 : 1));
+    return (await Promise.all(wanted.map(filesUnder))).flat();
+  }
+
+  const named = (files) => [...files].map((file) => [file.name, file]);
   document.addEventListener("change", ({ target }) => {
     if (target.id !== "upload-files") return;
-    send([...target.files]);
+    send(named(target.files));
     // Otherwise choosing the same file again would change nothing.
     target.value = "";
   });
   document.addEventListener("click", ({ target }) => {
-    if (target.closest("#read-again") && lastFiles.length) send(lastFiles);
-    else if (target.closest("#read-again, .open-files")) document.getElementById("upload-files").click();
+    if (target.closest(".open-files, .drop")) document.getElementById("upload-files").click();
   });
   document.addEventListener("dragover", (event) => event.preventDefault());
-  document.addEventListener("drop", (event) => {
+  document.addEventListener("drop", async (event) => {
     event.preventDefault();
-    send([...event.dataTransfer.files]);
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    if (!entries.some((entry) => entry.isDirectory)) return send(named(event.dataTransfer.files));
+    const files = await Promise.all(entries.map(filesUnder)).then((lists) => lists.flat(), () => []);
+    if (files.length) send(files);
+    else say("That folder is empty, or cannot be read.", { kind: "failure" });
   });
 
-  return say;
+  Object.assign(veilflow, { say, upload: send });
 })();

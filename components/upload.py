@@ -1,22 +1,28 @@
 """Uploads: streamed to a temporary folder, read, and deleted. `assets/upload.js` sends them."""
 
-from functools import partial
-from io import FileIO
-from pathlib import Path, PureWindowsPath
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from dash import Dash
-from flask import request
+from flask import request, session
 from markupsafe import Markup
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from veilflow.components.data.reading import reading_view
+from veilflow.components.data.transfer import CancelledError, Transfer
 from veilflow.components.markup import tag
 from veilflow.components.workspace import Workspace, suits
+from veilflow.core.dataset import Dataset
 from veilflow.core.errors import VeilflowError
-from veilflow.core.formats.parameters import MAX_FILES
+from veilflow.core.formats.parameters import MAX_FILES, READ_OPTIONS, ReadOptions, check_options
+from veilflow.core.formats.preview import preview
 from veilflow.core.formats.reading import read
-from veilflow.core.formats.sources import Source
+from veilflow.core.formats.sources import Source, unzipped
 
 MOST_BYTES = 10**9
 # Room for the form's own headers around each file.
@@ -39,30 +45,69 @@ def layout(message: str) -> Markup:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
+    transfers: dict[tuple[str, str], Transfer] = {}
+
     @app.server.post("/upload")  # type: ignore[untyped-decorator]
     def receive() -> dict[str, Any]:
-        request.max_content_length = MOST_BYTES + _FORM_BYTES
-        request.max_form_parts = MAX_FILES + 100
+        place = session["browser"], request.headers.get("Upload-Id", "")
+        has_left: Callable[[], bool] = request.environ.get("waitress.client_disconnected", bool)
         try:
-            with TemporaryDirectory(prefix="veilflow-") as folder:
-                data = read(*_saved(Path(folder)), **request.form.to_dict())
-            pages = [page for page in ("routes", "rules", "data") if suits(data, page)]
-            return {"key": workspace.add(data), "name": data.name, "pages": pages}
+            with TemporaryDirectory(prefix="veilflow-") as folder, ExitStack() as stack:
+                transfer = transfers[place] = Transfer(Path(folder), has_left)
+                given = transfer.receive(request.environ, MOST_BYTES + _FORM_BYTES)
+                if transfer.size > MOST_BYTES:
+                    raise RequestEntityTooLarge
+                return _reply(transfer, given, workspace, stack)
         except RequestEntityTooLarge:
             return {"error": _TOO_LARGE}
-        except VeilflowError as error:
-            return {"error": str(error)}
+        except CancelledError:
+            return {"error": "The upload was cancelled."}
+        finally:
+            transfers.pop(place, None)
+
+    @app.server.get("/reading/<upload_id>")  # type: ignore[untyped-decorator]
+    def progress(upload_id: str) -> dict[str, Any]:
+        transfer = transfers.get((session["browser"], upload_id))
+        return {"share": transfer and transfer.share}
 
 
-def _saved(folder: Path) -> list[Source]:
-    """The browser's name for a file is only a label: it never becomes a path."""
-    sources, size = [], 0
-    for number, file in enumerate(request.files.getlist("files")):
-        path = folder / str(number)
-        file.save(path)
-        size += path.stat().st_size
-        if size > MOST_BYTES:
-            raise RequestEntityTooLarge
-        name = PureWindowsPath(file.filename or "upload").name
-        sources.append(Source(name, partial(FileIO, path)))
-    return sources
+def _reply(
+    transfer: Transfer, given: dict[str, str], workspace: Workspace, stack: ExitStack
+) -> dict[str, Any]:
+    files: list[Source] = []
+    try:
+        # Zips and workbooks are opened once, for both the reading and the preview.
+        inner = (file for source in transfer.sources for file in unzipped(source, stack))
+        files += islice(inner, MAX_FILES + 1)
+        data = read(*files or transfer.sources, **given)
+        data = replace(data, name=transfer.name or data.name)
+        transfer.check()
+        key = workspace.add(data)
+    except VeilflowError as error:
+        return {"error": str(error), "html": _shown(files, given, error)}
+    workspace.supersede(request.headers.get("Upload-Replaces", ""), data)
+    pages = [page for page in ("routes", "rules", "data") if suits(data, page)]
+    return {"key": key, "name": data.name, "pages": pages, "html": _shown(files, given, data)}
+
+
+def _shown(
+    files: Sequence[Source], given: Mapping[str, str], outcome: Dataset | VeilflowError
+) -> dict[str, Markup] | None:
+    """None if not even the start of a file can be read."""
+    if not files:
+        return None
+    try:
+        first_rows = preview(files, _valid(given), getattr(outcome, "file", None))
+    except VeilflowError:
+        return None
+    return reading_view(first_rows, given, outcome)
+
+
+def _valid(given: Mapping[str, str]) -> ReadOptions:
+    """A mistyped option still leaves a preview in which to correct it."""
+    valid = {}
+    for option in READ_OPTIONS:
+        with suppress(VeilflowError, KeyError):
+            option.check(given[option.name])
+            valid[option.name] = given[option.name]
+    return check_options(valid)

@@ -60,6 +60,13 @@ class Workspace:
                 self._uploads[place] = data
         return place[1]
 
+    def supersede(self, key: str, data: Dataset) -> None:
+        """Forget an upload that was read again as `data`. A network may hold edits, so it stays."""
+        with self._lock:
+            old = self._uploads.get(place := (session["browser"], key))
+            if old and old.network is None and all(suits(data, p) for p in ("routes", "rules")):
+                del self._uploads[place]
+
     def get(self, key: str) -> Dataset:
         if key in EXAMPLES:
             return example(key)

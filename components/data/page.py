@@ -3,50 +3,46 @@
 from typing import Any
 
 from dash import html
-from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.data.summary import data_view
 from veilflow.components.markup import holding, slot, tag
-from veilflow.components.pages import Page
-from veilflow.core.formats.parameters import READ_OPTIONS
-from veilflow.core.parameters import Choice
+from veilflow.components.pages import Page, Request
+from veilflow.core.analysis.sessions import rejects_of
+from veilflow.core.formats.export import export_bytes
+
+_KINDS = "Access logs, event tables, order lines, baskets, journeys, counters or road files."
+_PRIVATE = "Files are read and then deleted. The server keeps no addresses, ids or times."
+_NOT_HELD = "To see the first lines of your own files and change how they are read, open them here."
 
 
 def _layout() -> list[Any]:
-    advice = (
-        "Drop files anywhere. Files opened together form one data set. They are read into the "
-        "server's memory and then deleted."
-    )
-    again = tag("button.button", "Read the last files again", id="read-again", type="button")
+    drop = tag("div.drop", tag("b", "Drop files or a folder anywhere"), tag("small", _KINDS))
+    again = tag("button.button", "Read again", id="read-again", type="button")
+    parts = (slot("data", part) for part in ("figures", "reading", "counts", "tables"))
     return [
         holding(
             html.Aside,
             "controls stack",
             controls.data_picker("data"),
-            tag("p.help", advice),
-            tag("h2", "How files are read"),
-            *map(_reading_option, READ_OPTIONS),
-            again,
+            tag("div.stack.unheld", drop, tag("p.help", _PRIVATE), tag("p.help", _NOT_HELD)),
+            tag("div.stack", id="data-options"),
+            tag("div.again", again, tag("small", _PRIVATE)),
         ),
         holding(
             html.Section,
             "results",
-            tag("div.bar", slot("data", "summary")),
+            tag("div.bar", slot("data", "summary"), slot("data", "actions")),
             slot("data", "notices"),
-            slot("data", "rows"),
+            tag("div.rows", *parts),
         ),
     ]
 
 
-def _reading_option(option: Any) -> Markup:
-    """These go with the next upload, and are no part of the page's settings."""
-    own = {"data_reading": option.name, "aria_label": option.label}
-    control = tag("input", value=option.default or "", **own)
-    if isinstance(option, Choice):
-        labels = {key: label[:1].upper() + label[1:] for key, label in option.options.items()}
-        control = tag("select", controls.options(labels), **own)
-    return controls.field(option.label, control, option.help)
+def _export(request: Request, kind: str) -> tuple[str, bytes]:
+    return "veilflow-dropped-lines.csv", export_bytes(rejects_of(request.data), "csv")
 
 
-DATA = Page(name="data", title="Data", settings=(), layout=_layout, render=data_view)
+DATA = Page(
+    name="data", title="Data", settings=(), layout=_layout, render=data_view, export=_export
+)

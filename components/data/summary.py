@@ -5,20 +5,24 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from markupsafe import Markup
 
+from veilflow.components.data.steps import step_cards
 from veilflow.components.markup import about, figure_tile, joined, notices, tag
 from veilflow.components.pages import Request, View
 from veilflow.components.tables import table
+from veilflow.components.workspace import suits
 from veilflow.core.dataset import Dataset, LineAccount
 from veilflow.core.formats.counter_file import counter_table
 from veilflow.core.formats.parameters import FORMAT
-from veilflow.core.results import amount, percent
+from veilflow.core.formats.row_accounts import ROW_REASONS
+from veilflow.core.results import amount, counted, percent
 from veilflow.core.sequences import Sequences
+from veilflow.core.weblog.parameters import REASONS
 
-ROWS_SHOWN = 12
+ROWS_SHOWN, STEPS_SHOWN = 10, 12
 
 
 def data_view(request: Request) -> View:
-    data = request.data
+    data, account = request.data, request.data.account
     formats = "; ".join(FORMAT.options[name] for name in data.formats)
     tiles = tag("div.tiles", *(figure_tile(value, label) for value, label in _figures(data)))
     return {
@@ -26,17 +30,29 @@ def data_view(request: Request) -> View:
             "data-summary": joined(
                 [tag("h2", data.name), f" read as {formats}" if formats else ""]
             ),
+            "data-actions": joined(_actions(data)),
             "data-notices": joined([about(data), notices(data.notices)]),
-            "data-rows": joined([tiles, tag("div.panels", *_panels(data))]),
+            "data-figures": joined([tiles, account and _account(account)]),
+            "data-counts": step_cards(account, None) if account and account.steps else "",
+            "data-tables": tag("div.panels", *_panels(data)),
         }
     }
+
+
+def _actions(data: Dataset) -> Iterator[Markup]:
+    if data.account and data.account.kept < data.account.lines:
+        yield tag("button.button", "Download dropped lines", type="button", data_download="csv")
+    for page in ("routes", "rules"):
+        if suits(data, page):
+            yield tag("button.button", f"Find {page}", type="button", data_open=page)
 
 
 def _figures(data: Dataset) -> Iterator[tuple[str, str]]:
     if (trips := data.sequences) is not None:
         yield amount(trips.total), "trips" if data.network else "sessions or baskets"
         yield f"{len(trips.names):,}", "links" if data.network else "pages or items"
-        yield f"{np.average(trips.lengths, weights=trips.weights):.1f}", "steps on average"
+        if len(trips):
+            yield f"{np.average(trips.lengths, weights=trips.weights):.1f}", "in each, on average"
     if data.counters is not None:
         yield f"{len(data.counters.count):,}", "counters"
         yield f"{len(data.counters.states):,}", "states"
@@ -50,12 +66,15 @@ def _figures(data: Dataset) -> Iterator[tuple[str, str]]:
 
 
 def _panels(data: Dataset) -> Iterator[Markup]:
-    if data.account is not None:
-        yield from _account(data.account)
+    if data.account is not None and data.account.rejects:
+        rejects = ([one.file, one.line, one.reason] for one in data.account.rejects[:ROWS_SHOWN])
+        yield _panel("The first lines that could not be read", ["File", "Line", "Why"], rejects)
     if data.sequences is not None:
         yield _commonest(data.sequences)
-        first = ([" → ".join(names)] for names in data.sequences.to_lists(ROWS_SHOWN))
-        yield _panel(f"The first {'trips' if data.network else 'sessions'}", ["Steps"], first)
+        first = ([_steps(names)] for names in data.sequences.to_lists(ROWS_SHOWN))
+        yield _panel(
+            f"The first {'trips' if data.network else 'sessions or baskets'}", ["In order"], first
+        )
     if data.counters is not None:
         columns = counter_table(data.counters)
         rows = zip(*(cells[:ROWS_SHOWN] for cells in columns.values()), strict=True)
@@ -63,22 +82,34 @@ def _panels(data: Dataset) -> Iterator[Markup]:
         yield _panel("The first counters", list(columns), cells)
 
 
-def _account(account: LineAccount) -> Iterator[Markup]:
-    fates = {"kept": account.kept} | {f"dropped: {why}": n for why, n in account.dropped.items()}
-    rows = ([fate, f"{lines:,}", percent(lines / account.lines)] for fate, lines in fates.items())
-    yield _panel(f"{account.lines:,} lines read", ["Fate", "Lines", "Share"], rows)
-    if account.rejects:
-        rejects = ([one.file, one.line, one.reason] for one in account.rejects[:ROWS_SHOWN])
-        yield _panel("The first lines that could not be read", ["File", "Line", "Why"], rejects)
+def _account(account: LineAccount) -> Markup:
+    """A bar of all the lines, cut by what became of them."""
+    fates = {"kept": account.kept} | {why: n for why, n in account.dropped.items() if n}
+    wording = REASONS | ROW_REASONS
+    parts, keys = [], []
+    for number, (fate, lines) in enumerate(fates.items()):
+        share = percent(lines / (account.lines or 1))
+        title = f"{share} dropped: {wording.get(fate, fate)}" if number else f"{share} kept"
+        parts.append(tag(f"i.fate{number}", style=f"flex-grow: {lines}", title=title))
+        figure = tag("b", f"{lines:,}")
+        keys.append(tag("li", tag(f"i.fate{number}"), figure, f" {fate}", title=title))
+    dropped = account.lines - account.kept
+    balance = f" = {account.kept:,} kept + {dropped:,} dropped" if dropped else ", and all kept"
+    title = tag("p", tag("b", f"{counted(account.lines, 'line')} read"), balance)
+    return tag("section.account", title, tag("div.fates", *parts), tag("ul", *keys))
+
+
+def _steps(names: Sequence[str]) -> Markup:
+    more = f"and {len(names) - STEPS_SHOWN:,} more" if len(names) > STEPS_SHOWN else None
+    return joined([*(tag("span.item", name) for name in names[:STEPS_SHOWN]), more])
 
 
 def _commonest(trips: Sequences) -> Markup:
     weights = None if trips.weights is None else np.repeat(trips.weights, trips.lengths)
     visits = np.bincount(trips.symbols, weights, len(trips.names))
     top = np.argsort(-visits, kind="stable")[:ROWS_SHOWN]
-    return _panel(
-        "Most visited", ["Name", "Visits"], ([trips.names[i], amount(visits[i])] for i in top)
-    )
+    rows = ([trips.names[i], amount(visits[i])] for i in top)
+    return tag("section.panel", tag("h3", "Most frequent"), table(["Name", "Times"], rows))
 
 
 def _panel(title: str, heads: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:

@@ -21,7 +21,7 @@ def test_the_nasa_log_reaches_every_page(dashboard, real_data):
     dashboard.page.get_by_role("link", name="Data").click()
     expect(dashboard.shown(".rows")).to_contain_text("7,084 lines read")
     dashboard.page.get_by_label("Session length").fill("0.5")
-    dashboard.page.get_by_role("button", name="Read the last files again").click()
+    dashboard.page.get_by_role("button", name="Read again").click()
     expect(dashboard.shown(".tile b").first).not_to_have_text("812")
 
 
