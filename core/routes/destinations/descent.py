@@ -1,88 +1,72 @@
-"""L-BFGS on the dual, guided by the curvature that the same traffic would have with no memory."""
+"""L-BFGS on the dual, with short steps that keep clear of where cycles diverge."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, sum_by
+from veilflow.core.arrays import Floats
 from veilflow.core.routes.destinations.dual import GIVE, Dual, Point
-from veilflow.core.routes.destinations.moves import Moves
 
 _MEMORY = 20
-_LONGEST_STEP = 4.0
-_COMMON = 1.0
-# The fit is done when this share of all counted traffic, and of the largest GEH of 250, is left.
+# No multiplier's logarithm changes by more than this in one step.
+_LONGEST_STEP = 0.7
+_SHORTEST_STEP = 1e-8
+# The fit is done when only this share of all counted traffic is amiss, and no count is far off.
 _TOLERANCE = 0.002
 _WORST_GEH = 0.5
 
-Solve = Callable[[Floats], Floats]
+_History = deque[tuple[Floats, Floats]]
 
 
 def descend(dual: Dual) -> Iterator[Point]:
-    """Ever better points, from multipliers of 1 until the counts are met or no step helps."""
+    """The best point after each trial, from multipliers of 1 until the counts are met."""
     counts = dual.setting.moves.count
     point = dual.at(np.zeros(len(counts)))
-    history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
-    while point is not None:
-        yield point
-        misfit = np.abs(point.gradient)
-        if (
-            misfit.sum() < _TOLERANCE * counts.sum()
-            and (misfit < _WORST_GEH * np.sqrt(counts)).all()
-        ):
-            return
-        solve = _memoryless_newton(dual.setting.moves, point)
-        better = _line_search(dual, point, _direction(point.gradient, history, solve))
-        if better is not None:
-            step, change = better.push - point.push, better.gradient - point.gradient
+    assert point is not None
+    history: _History = deque(maxlen=_MEMORY)
+    length = 1.0
+    yield point
+    while length > _SHORTEST_STEP and not _meets(point, counts):
+        step = _LONGEST_STEP * np.tanh(length * _direction(point, history) / _LONGEST_STEP)
+        trial = dual.at(point.push + step)
+        if trial is not None and _improves(point, trial, step):
+            change = trial.gradient - point.gradient
             if step @ change > 0:
                 history.append((step, change))
-        point = better
+            point, length = trial, min(2 * length, 1)
+        else:
+            length *= 0.4
+        yield point
 
 
-def _direction(gradient: Floats, history: deque[tuple[Floats, Floats]], solve: Solve) -> Floats:
-    direction, shares = -gradient, []
-    for step, change in reversed(history):
-        shares.append(step @ direction / (step @ change))
-        direction -= shares[-1] * change
-    direction = solve(direction)
-    if history:
-        step, change = history[-1]
-        direction *= step @ change / (change @ solve(change))
-    for (step, change), share in zip(history, reversed(shares), strict=True):
-        direction += step * (share - change @ direction / (step @ change))
-    return direction
+def _meets(point: Point, counts: Floats) -> bool:
+    misfit = np.abs(point.gradient)
+    return bool(
+        misfit.sum() < _TOLERANCE * counts.sum() and (misfit < _WORST_GEH * np.sqrt(counts)).all()
+    )
 
 
-def _line_search(dual: Dual, point: Point, direction: Floats) -> Point | None:
-    step = direction * min(1, _LONGEST_STEP / np.abs(direction).max())
-    for _ in range(25):
-        trial = dual.at(point.push + step)
-        if trial is not None and trial.value < point.value + 1e-4 * min(point.gradient @ step, 0):
-            return trial
-        step = 0.4 * step
-    return None
+def _improves(point: Point, trial: Point, step: Floats) -> bool:
+    """Lower, and not far up the other side, where traffic has begun to circle."""
+    slope = point.gradient @ step
+    return bool(trial.value < point.value + 1e-4 * slope and trial.gradient @ step < -slope / 2)
 
 
-def _memoryless_newton(moves: Moves, point: Point) -> Solve:
-    """Roughly the inverse Hessian of a Markov chain with the same volume on every move.
-
-    Raising all moves out of a link raises all traffic before and after it too. So the part of the
-    misfit that those moves have in common calls for a much smaller step than the rest.
-    """
-    size, volume, adds = len(moves.links), point.flows.volume, moves.adds
-    leaving = sum_by(moves.source, volume, size + 1) + 1e-12
+def _direction(point: Point, history: _History) -> Floats:
     # Far below its count, a multiplier should grow by the logarithm of the ratio, not the ratio.
     fitted = point.fitted + 1e-12
     ratio = np.maximum(point.wanted / fitted, 1 + 1e-6)
-    damping = GIVE * point.wanted + fitted * ((ratio - 1) / np.log(ratio) - 1)
-    curvature = adds @ (volume * adds.sum(axis=0)) + damping
+    curvature = fitted * (ratio - 1) / np.log(ratio) + GIVE * point.wanted
 
-    def solve(gradient: Floats) -> Floats:
-        common = sum_by(moves.source, volume * (gradient / curvature @ adds), size + 1) / leaving
-        common[size] = 0
-        step: Floats = (gradient - _COMMON * (adds @ (volume * common[moves.source]))) / curvature
-        return step
-
-    return solve
+    direction, shares = -point.gradient, []
+    for step, change in reversed(history):
+        shares.append(step @ direction / (step @ change))
+        direction -= shares[-1] * change
+    direction /= curvature
+    if history:
+        step, change = history[-1]
+        direction *= step @ change / (change @ (change / curvature))
+    for (step, change), share in zip(history, reversed(shares), strict=True):
+        direction += step * (share - change @ direction / (step @ change))
+    return direction

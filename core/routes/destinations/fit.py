@@ -26,8 +26,8 @@ MIXED_HABITS = (
 # A large network has one fit, and steps times states stay within WORK.
 USUAL_HABITS = Habits(detour=45, turn=0.7)
 MOST_STATES_TO_MIX = 150_000
-WORK = 80_000_000
-MOST_STEPS = 150
+WORK = 105_000_000
+MOST_STEPS = 200
 ROUNDS = 3
 # Planners take a count as met if its GEH is below this.
 GOOD_GEH = 5.0
@@ -70,7 +70,7 @@ def fit_destinations(
     moves = setting.moves
     states = len(moves.links) * (int(setting.group.max()) + 1)
     mixed = MIXED_HABITS if states <= MOST_STATES_TO_MIX else (USUAL_HABITS,)
-    steps = min(MOST_STEPS, WORK // states)
+    steps = min(MOST_STEPS, max(WORK // states, ROUNDS))
     towards = np.zeros((setting.group.max() + 1, len(moves.number)))
     for number, habits in enumerate(mixed):
         for done, point in _rounds(setting, habits, steps):

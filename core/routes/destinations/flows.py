@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csc_array
-from scipy.sparse.linalg import SuperLU, splu
 
 from veilflow.core.arrays import Floats, Ints
+from veilflow.core.routes.destinations.equations import Factors
 from veilflow.core.routes.destinations.moves import Moves
 
 # Ways that weigh less than this count as none.
@@ -26,7 +25,7 @@ class Ways:
     moves: Moves
     group: Ints
     weight: Floats
-    factors: SuperLU
+    factors: Factors
     ahead: Floats
 
     @cached_property
@@ -51,34 +50,22 @@ def sum_ways(moves: Moves, group: Ints, log_weight: Floats) -> Ways | None:
     """None if the weights of the ways round some cycles add up without bound."""
     if log_weight.max() > 300:
         return None
-    size, turns, weight = len(moves.links), moves.turns, np.exp(log_weight)
-    diagonal = np.arange(size)
-    cells = np.append(moves.source[turns], diagonal), np.append(moves.target[turns], diagonal)
-    matrix = csc_array((np.append(-weight[turns], np.ones(size)), cells), shape=(size, size))
-    try:
-        # Without pivoting nothing cancels, so even the tiniest sums keep their precision.
-        factors = splu(
-            matrix,
-            permc_spec="MMD_AT_PLUS_A",
-            diag_pivot_thresh=0,
-            options={"SymmetricMode": True},
-            panel_size=1,
-        )
-    except RuntimeError:
+    weight = np.exp(log_weight)
+    factors = moves.equations.factorise(weight[moves.turns])
+    if factors is None:
         return None
-    last = np.zeros((size, group.max() + 1), order="F")
-    last[moves.source[moves.exits], group] = weight[moves.exits]
-    ahead = np.ascontiguousarray(factors.solve(last))
-    if not 0 <= ahead.min() <= ahead.max() < 1e150:
+    last = np.zeros((len(group), group.max() + 1))
+    last[np.arange(len(group)), group] = weight[moves.exits]
+    ahead = factors.solve(moves.source[moves.exits], last)
+    if not ahead.max() < 1e150:
         return None
     return Ways(moves=moves, group=group, weight=weight, factors=factors, ahead=ahead)
 
 
 def load(ways: Ways, appeal: Floats) -> Flows:
     moves, weight, ahead = ways.moves, ways.weight, ways.ahead
-    first = np.zeros(ahead.shape, order="F")
-    first[moves.target[moves.entries]] = weight[moves.entries, None] * appeal
-    behind = np.ascontiguousarray(ways.factors.solve(first, "T"))
+    first = weight[moves.entries, None] * appeal
+    behind = ways.factors.solve(moves.target[moves.entries], first, transposed=True)
     trips, volume = appeal * ways.through, np.empty(len(weight))
     for start in range(0, moves.turns.stop, _TURNS_AT_ONCE):
         some = slice(start, min(start + _TURNS_AT_ONCE, moves.turns.stop))

@@ -9,7 +9,7 @@ from veilflow.core.routes.destinations.moves import Moves
 
 MOST_GROUPS = 64
 # Groups times links. Fewer groups are made where there would be more.
-MOST_STATES = 1_400_000
+MOST_STATES = 900_000
 _LANDMARKS = 48
 
 

@@ -1,6 +1,7 @@
 """The moves that traffic may make, and which counts each move adds to."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -8,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from veilflow.core.arrays import Bools, Floats, Ints
 from veilflow.core.errors import InputError
+from veilflow.core.routes.destinations.equations import Equations
 from veilflow.core.routes.gates import find_gates
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
@@ -50,6 +52,10 @@ class Moves:
     adds: csr_array
     count: Floats
     guess: Floats
+
+    @cached_property
+    def equations(self) -> Equations:
+        return Equations(self.source[self.turns], self.target[self.turns], len(self.links))
 
 
 def count_moves(network: Network, counts: StreetCounts) -> Counted:

@@ -76,8 +76,7 @@ def prior_of(setting: Setting, habits: Habits) -> Prior:
 
 def _finite(moves: Moves, log_weight: Floats) -> Floats:
     is_turn = np.arange(len(log_weight)) < moves.turns.stop
-    together = np.zeros_like(moves.source[moves.exits])
-    while sum_ways(moves, together, log_weight + _MARGIN * is_turn) is None:
+    while moves.equations.factorise(np.exp(log_weight[is_turn] + _MARGIN)) is None:
         log_weight = log_weight - _MARGIN * is_turn
     return log_weight
 

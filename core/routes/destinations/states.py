@@ -73,6 +73,8 @@ def automaton_from(
 def _pruned(moves: Moves, volume: Floats) -> _Part:
     rising = np.sort(volume)
     least = rising[np.searchsorted(rising.cumsum(), NEGLIGIBLE * rising.sum())]
+    # Even so, the quietest street that was counted must keep its traffic.
+    least = min(least, max(moves.count.min(), moves.count.max() / 5_000) / 20)
     move = np.flatnonzero((volume >= least) & (volume > 0))
     live = on_a_way_through(moves.source[move], moves.target[move], len(moves.links))
     move = move[live[moves.source[move]] & live[moves.target[move]]]
