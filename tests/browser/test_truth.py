@@ -33,9 +33,9 @@ def test_switch_the_level_pick_a_missed_route_and_export(dashboard):
 
 def test_sessions_get_more_memory_unless_a_level_is_chosen(dashboard, tmp_path):
     paths = tmp_path / "paths.ngram"
-    paths.write_text("/a,/x,/b\n" * 50 + "/c,/x,/d\n" * 50)
+    paths.write_text("/a,/x,/b\n" * 60 + "/c,/x,/d\n" * 60)
     dashboard.open("/?data=figure1").upload(paths)
-    expect(dashboard.summary).to_contain_text("in 100 trips")
+    expect(dashboard.summary).to_contain_text("in 120 trips")
     dashboard.press("Truth")
     expect(dashboard.shown(".tile b")).to_have_text(["1.00", "1.00", "1.00", "0.00"])
     expect(dashboard.shown("aside")).to_contain_text("2 contexts of at least 10 sessions")
