@@ -43,7 +43,8 @@ class Dual:
         setting = self.setting
         ways = sum_ways(setting.moves, setting.group, self.prior.log_weight)
         assert ways is not None
-        return np.maximum(setting.origins @ ways.through, NO_WAY)
+        through: Floats = np.maximum(setting.origins @ ways.through, NO_WAY)
+        return through
 
     def at(self, push: Floats) -> Point | None:
         """None where traffic would circle without end."""

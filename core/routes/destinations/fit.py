@@ -47,8 +47,7 @@ class DestinationFit:
         """The GEH of every count that was taken."""
         geh = self.geh
         kinds = geh.volume, geh.turn_volume, geh.departed, geh.arrived, geh.entries, geh.exits
-        values = np.concatenate([kind for kind in kinds if kind is not None])
-        return values[~np.isnan(values)]
+        return np.concatenate([kind[~np.isnan(kind)] for kind in kinds if kind is not None])
 
     @property
     def share_met(self) -> float:

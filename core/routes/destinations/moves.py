@@ -1,6 +1,6 @@
 """The moves that traffic may make, and which counts each move adds to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -76,7 +76,8 @@ def count_moves(network: Network, counts: StreetCounts) -> Counted:
         "exits": rows(network.head, exiting, junctions),
     }
     if counts.turns is not None:
-        move = turn_numbers(network, counts.turns)
+        counts = _shares_as_volumes(counts, counts.turns)
+        move = _turn_numbers(network, counts.turns)
         adds["turn_volume"] = rows(np.flatnonzero(move >= 0), move[move >= 0], len(move))
     taken = {kind: getattr(counts, kind) for kind in adds if getattr(counts, kind) is not None}
     kinds, start = {}, 0
@@ -93,7 +94,18 @@ def count_moves(network: Network, counts: StreetCounts) -> Counted:
     )
 
 
-def turn_numbers(network: Network, pairs: Ints) -> Ints:
+def _shares_as_volumes(counts: StreetCounts, turns: Ints) -> StreetCounts:
+    """A turning share is a count where its link was counted."""
+    if counts.turn_share is None:
+        return counts
+    going_on = counts.volume - (0 if counts.arrived is None else np.nan_to_num(counts.arrived))
+    volume = counts.turn_share * np.maximum(going_on, 0)[turns[:, 0]]
+    if counts.turn_volume is not None:
+        volume = np.where(np.isnan(counts.turn_volume), volume, counts.turn_volume)
+    return replace(counts, turn_volume=volume)
+
+
+def _turn_numbers(network: Network, pairs: Ints) -> Ints:
     """Each pair's place among the allowed turns, or -1."""
     scale = np.array([len(network.links), 1])
     keys, wanted = np.append(network.allowed_turns @ scale, scale[0] ** 2), pairs @ scale

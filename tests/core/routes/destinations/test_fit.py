@@ -139,6 +139,23 @@ def test_counts_that_cannot_be_met_show_in_their_geh():
     assert fit.geh.volume.argmax() == 1
 
 
+def test_turning_shares_of_counted_links_are_met():
+    network, trips = drawn({"axb": 90, "axc": 10, "dxb": 10, "dxc": 90})
+    counts = replace(
+        evidence(network, trips, "link"), turns=np.array([[0, 1]]), turn_share=np.array([0.9])
+    )
+    automaton = fit_destinations(network, counts).automaton
+    assert pattern_support(automaton, ["dx", "xc"]) == pytest.approx(0.45, abs=0.02)
+
+
+@pytest.mark.parametrize("routes", [{"ab": 7}, {"aab": 3}, {"aba": 0.2}, {"ab": 1e8, "cde": 1e7}])
+@pytest.mark.parametrize("level", ["link", "turn"])
+def test_the_smallest_networks(routes, level):
+    network, trips = drawn(routes)
+    fitted = fit_destinations(network, evidence(network, trips, level)).fitted
+    assert fitted.volume == pytest.approx(evidence(network, trips, "link").volume, rel=0.02)
+
+
 def test_trips_start_and_end_only_at_zones():
     network, trips = drawn(BUS_LOOP)
     network = replace(network, zones=np.isin(network.junctions, list("adef")))
