@@ -15,6 +15,7 @@ def test_it_shows_privacy_the_first_rows_and_estimates_against_the_truth(dashboa
     expect(dashboard.summary).to_contain_text("rules in 200,000 sessions")
     expect(dashboard.shown(".about")).to_contain_text("Simulated data")
     expect(dashboard.shown(".tile").first).to_have_text("1.96ε for one cell")
+    dashboard.press("Noise")
     expect(dashboard.shown(".belief")).to_have_count(4)
     expect(dashboard.shown(".sample caption")).to_have_text(["Before", "After"])
     expect(dashboard.shown(".rows tbody tr").first).to_contain_text("/tents/dome")
@@ -54,7 +55,7 @@ def test_presets_and_the_single_epsilon(dashboard):
 
 def test_table_one_gives_its_eleven_itemsets(dashboard):
     dashboard.open("/rules").choose("Data", "table1")
-    dashboard.page.get_by_text("Itemsets", exact=True).click()
+    dashboard.press("Itemsets")
     expect(dashboard.summary).to_have_text("11 itemsets in 5 sessions")
     assert len(json.loads(dashboard.download("JSON"))["itemsets"]) == 11
 
