@@ -27,13 +27,16 @@ def mine_routes(
     through: Named | None = None,
     min_length: object = None,
     max_length: object = None,
+    min_gap: object = None,
+    max_gap: object = None,
     limit: object = parameters.LIMIT.default,
 ) -> Patterns:
     """The frequent routes, with gaps, that the data's counters imply.
 
     Whole trips or sessions are first reduced to `counters`. The factorisation stays with `data`,
     so further calls with other thresholds are quick. `start`, `end` and `through` each name a
-    link, page, street or junction.
+    link, page, street or junction. `min_gap` and `max_gap` bound the symbols that a trip may skip
+    between two steps of a route; `max_gap=0` gives contiguous routes.
 
     >>> import veilflow
     >>> trips = veilflow.read([["a", "b", "c"]] * 70 + [["a", "d"]] * 30)
@@ -58,5 +61,7 @@ def mine_routes(
         through=through,
         min_length=min_length,
         max_length=max_length,
+        min_gap=min_gap,
+        max_gap=max_gap,
         limit=limit,
     )

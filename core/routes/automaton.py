@@ -98,6 +98,11 @@ class Automaton:
         return VisitSolver(self.source, self.target, self.probability, self.stop)
 
     @cached_property
+    def moves(self) -> csr_array:
+        """τ: the probability of going from each state to each other in one step."""
+        return csr_array((self.probability, (self.source, self.target)), (len(self.states),) * 2)
+
+    @cached_property
     def visits(self) -> Floats:
         """How often a trip is expected in each state: ιG."""
         return self.solver.visits_from(self.start[:, None])[:, 0]

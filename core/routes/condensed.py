@@ -1,12 +1,12 @@
 """The closed and the maximal patterns of Algorithm 1's result."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
-from veilflow.core.routes.enumeration import Level, Search
+from veilflow.core.routes.enumeration import Level, Search, spell
 from veilflow.core.routes.significance import MajorityTest
 
 _SAME_SUPPORT = 1e-9
@@ -21,7 +21,7 @@ def without_shortcuts(search: Search, pairs: Ints) -> Ints:
     """
     follows, test = search.follows, search.test
     sure_to_pass = test is None or (isinstance(test, MajorityTest) and test.alpha <= 0.5)
-    if not (follows.slots.single and sure_to_pass):
+    if search.bounded or not (follows.slots.single and sure_to_pass):
         return pairs
     # Such a z follows x at least as often as y does, and the likeliest followers come first.
     leaving = np.bincount(follows.before[pairs], minlength=len(follows.support))
@@ -36,8 +36,13 @@ def without_shortcuts(search: Search, pairs: Ints) -> Ints:
     return pairs[~np.isin(pairs, whole[shortcut])]
 
 
-def condense(levels: list[Level], wanted: list[Bools], *, closed: bool) -> list[Bools]:
-    """Which `wanted` patterns are part of no other one (of the same support, if `closed`)."""
+def condense(
+    levels: list[Level], wanted: list[Bools], *, closed: bool, unbroken: bool
+) -> list[Bools]:
+    """Which `wanted` patterns are part of no other one (of the same support, if `closed`).
+
+    With `unbroken`, as under a maximum gap, only a stretch of a pattern is part of it.
+    """
     kept = [marks.copy() for marks in wanted]
     for below, level, marks, counts in zip(levels, levels[1:], kept, wanted[1:], strict=False):
         for part in (level.prefix, level.suffix):
@@ -49,10 +54,10 @@ def condense(levels: list[Level], wanted: list[Bools], *, closed: bool) -> list[
     supports = np.concatenate([np.empty(0), *(level.support for level in levels)])
     groups = _groups(supports) if closed else np.zeros(len(supports), dtype=np.int64)
     starts = offsets_of(np.array([len(level) for level in levels], dtype=np.int64))
-    longer: defaultdict[int, Containers] = defaultdict(Containers)
+    longer: defaultdict[int, Containers] = defaultdict(lambda: Containers(unbroken=unbroken))
     for depth in reversed(range(len(levels))):
         rows = np.flatnonzero(kept[depth])
-        spelled = _spell(levels[: depth + 1], rows).tolist()
+        spelled = spell(levels[: depth + 1], rows).tolist()
         own_groups = groups[starts[depth] + rows].tolist()
         found = list(zip(spelled, own_groups, strict=True))
         alone = [group not in longer or not longer[group].hold(row) for row, group in found]
@@ -66,7 +71,8 @@ def condense(levels: list[Level], wanted: list[Bools], *, closed: bool) -> list[
 class Containers:
     """Patterns indexed by symbol, to ask quickly whether one of them holds another."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, unbroken: bool = False) -> None:
+        self._is_part = _is_stretch if unbroken else _is_subsequence
         self._patterns: list[Sequence[int]] = []
         self._with_symbol: defaultdict[int, int] = defaultdict(int)
 
@@ -82,13 +88,17 @@ class Containers:
             candidates &= self._with_symbol.get(symbol, 0)
         while candidates:
             index = candidates.bit_length() - 1
-            if _is_subsequence(pattern, self._patterns[index]):
+            if self._is_part(pattern, self._patterns[index]):
                 return True
             candidates ^= 1 << index
         return False
 
 
-def _is_subsequence(short: Iterable[int], long: Iterable[int]) -> bool:
+def _is_stretch(short: Sequence[int], long: Sequence[int]) -> bool:
+    return any(long[at : at + len(short)] == short for at in range(len(long) - len(short) + 1))
+
+
+def _is_subsequence(short: Sequence[int], long: Sequence[int]) -> bool:
     rest = iter(long)
     return all(symbol in rest for symbol in short)
 
@@ -99,11 +109,3 @@ def _groups(supports: Floats) -> Ints:
     groups = np.empty(len(order), dtype=np.int64)
     groups[order] = np.cumsum(np.diff(rising, prepend=0) > rising * _SAME_SUPPORT)
     return groups
-
-
-def _spell(levels: list[Level], rows: Ints) -> Ints:
-    columns = []
-    for level in reversed(levels):
-        columns.append(level.last[rows])
-        rows = level.prefix[rows]
-    return np.column_stack(columns[::-1])

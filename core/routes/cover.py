@@ -3,14 +3,18 @@
 It never enumerates. A max-product recursion finds, for each symbol and length, the likeliest
 pattern that ends there and the likeliest that starts there; joining two gives the longest pattern
 through the symbol. That is exact if symbols lead to one state, and a beam search otherwise.
+In a mixture of chains the two halves could belong to different drivers, so `Corridors` grows its
+routes. It does not aim at a filter, so with one both are tried, and the longer route is taken.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, ranges, sum_by
 from veilflow.core.routes.condensed import Containers
+from veilflow.core.routes.corridors import Corridors
 from veilflow.core.routes.enumeration import Search
 from veilflow.core.routes.filters import Filters, Marks
 
@@ -47,22 +51,20 @@ def cover(search: Search, longest: int, filters: Filters) -> list[Ints]:
     """
     follows, pairs = search.follows, filters.useful_pairs(search)
     marks = filters.marks(follows.slots.symbols)
-    earlier = _grow(search, pairs, longest, marks.start, forward=True)
-    later = _grow(search, pairs, longest, marks.end, forward=False)
-    sides = [(earlier, later)]
-    if filters.through:
-        nowhere, via = np.zeros_like(marks.through), marks.through
-        sides = [
-            (_grow(search, pairs, longest, nowhere, (via, earlier), forward=True), later),
-            (earlier, _grow(search, pairs, longest, nowhere, (via, later), forward=False)),
-        ]
     uncovered = search.frequent_symbols() & filters.useful_symbols(follows)
     # A named place gets its own longest route, even if a shorter one passes it.
     named = uncovered & np.isin(follows.slots.symbols, filters.named_symbols())
+    order = np.lexsort((-follows.support.round(12), ~named))
+    order = order[uncovered[order]]
+    finders = []
+    if not follows.slots.single and follows.chains:
+        finders.append(_grown_routes(search, pairs, order, longest, marks))
+    if not finders or filters.places or filters.min_length:
+        finders.append(_joined_routes(search, pairs, longest, marks, via=bool(filters.through)))
     routes = []
-    for symbol in np.lexsort((-follows.support.round(12), ~named)).tolist():
+    for symbol in order.tolist():
         if uncovered[symbol] or named[symbol]:
-            route = _longest_through(search, symbol, sides, longest, marks)
+            route = max((find(symbol) for find in finders), key=len)
             if len(route):
                 uncovered[route] = False
                 routes.append(route)
@@ -73,6 +75,34 @@ def cover(search: Search, longest: int, filters: Filters) -> list[Ints]:
             listed.add(route.tolist())
             kept.append(route)
     return kept
+
+
+def _grown_routes(
+    search: Search, pairs: Ints, symbols: Ints, longest: int, marks: Marks
+) -> Callable[[int], Ints]:
+    grown = Corridors(search.follows, pairs, search.threshold).through(symbols, longest)
+    by_symbol = dict(zip(symbols.tolist(), grown, strict=True))
+
+    def route_through(symbol: int) -> Ints:
+        position, route = by_symbol[symbol]
+        return _passing_part(search, route, position, marks)
+
+    return route_through
+
+
+def _joined_routes(
+    search: Search, pairs: Ints, longest: int, marks: Marks, *, via: bool
+) -> Callable[[int], Ints]:
+    earlier = _grow(search, pairs, longest, marks.start, forward=True)
+    later = _grow(search, pairs, longest, marks.end, forward=False)
+    sides = [(earlier, later)]
+    if via:
+        nowhere, through = np.zeros_like(marks.through), marks.through
+        sides = [
+            (_grow(search, pairs, longest, nowhere, (through, earlier), forward=True), later),
+            (earlier, _grow(search, pairs, longest, nowhere, (through, later), forward=False)),
+        ]
+    return lambda symbol: _longest_through(search, symbol, sides, longest, marks)
 
 
 def _grow(
@@ -124,6 +154,9 @@ def _grow(
         if not slots.single:
             chosen = np.repeat(chosen, counts)
         value = sum_by(cell_far[chosen], carried[chosen], len(slots))
+        if search.bounded:
+            # Round a loop, the ways to hold a pattern can grow without end.
+            value = np.minimum(value, 1)
         # If patterns may begin anywhere, a pair that has dropped out does not return.
         if outermost.all() and alive.mean() < 0.75:
             live_cells = np.repeat(alive, counts)
@@ -149,7 +182,7 @@ def _longest_through(
         back, on = _longest_cell(length, support)
         earlier, later = sides[supports[:, back, on].argmax()]
         route = np.array([*earlier.walk(symbol, back)[::-1], symbol, *later.walk(symbol, on)])
-        if search.test is None or len(route := _passing_part(search, route, back, marks)):
+        if len(route := _passing_part(search, route, back, marks)):
             return route
         length[length == length[back, on]] = 0
     return np.empty(0, dtype=np.int64)
@@ -157,13 +190,19 @@ def _longest_through(
 
 def _passing_part(search: Search, route: Ints, position: int, marks: Marks) -> Ints:
     """The longest stretch around `position` in which every stretch passes, as MERGE demands."""
-    assert search.test is not None
-    support = search.follows.windows(route)
-    ahead = support if search.ahead is None else search.follows.windows(route, search.ahead)
-    span = np.arange(len(route))
+    kept = marks.keep(route)
+    if kept and (len(route) == 1 or (search.test is None and search.bounded is None)):
+        return route
+    support, span = search.windows(route), np.arange(len(route))
     start, end = np.nonzero(span[:, None] < span)
-    passed = search.test.passes(support[start, end - 1], support[start, end], ahead[start, end - 1])
-    if passed.all():
+    whole, before = support[start, end], support[start, end - 1]
+    passed = whole >= search.threshold if search.bounded else np.ones(len(start), dtype=bool)
+    if search.test:
+        ahead = before
+        if search.ahead is not None:
+            ahead = search.follows.windows(route, search.ahead)[start, end - 1]
+        passed[passed] = search.test.passes(before[passed], whole[passed], ahead[passed])
+    if kept and passed.all():
         return route
     failed = np.zeros(support.shape, dtype=bool)
     failed[start, end] = ~passed

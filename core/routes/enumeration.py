@@ -8,8 +8,9 @@ import numpy as np
 from scipy.sparse import vstack
 
 from veilflow.core.arrays import Bools, Floats, Ints, ranges
+from veilflow.core.routes.bounded import BoundedSupports
+from veilflow.core.routes.follows import Ends, Follows
 from veilflow.core.routes.significance import DependenceTest
-from veilflow.core.routes.support import Ends, Follows
 
 _CANDIDATES_AT_ONCE = 500_000
 
@@ -19,6 +20,8 @@ class Search:
     """What a pattern must pass. `test` is None when the dependence test is off."""
 
     follows: Follows
+    # Under a maximum gap, where `follows` only bounds the supports.
+    bounded: BoundedSupports | None
     threshold: float
     test: DependenceTest | None
     # The per-state values that the χ² statistic needs, whether or not it filters.
@@ -32,16 +35,35 @@ class Search:
             return np.zeros(len(last))
         return self.follows.weigh(ends, last, self.ahead)
 
+    def windows(self, pattern: Ints) -> Floats:
+        """The supports of a pattern's stretches. One that is not frequent may be given as zero."""
+        if self.bounded:
+            return self.bounded.windows(pattern, self.threshold)
+        return self.follows.windows(pattern)
+
+    def prefixes(self, pattern: Ints) -> Floats:
+        """The supports of a frequent pattern's prefixes."""
+        return (self.bounded or self.follows).prefixes(pattern)
+
+    def pair_supports(self, pairs: Ints) -> Floats:
+        follows = self.follows
+        if self.bounded is None:
+            return follows.pair_support[pairs]
+        spelled = np.column_stack([follows.before[pairs], follows.after[pairs]])
+        return self.bounded.of(spelled, follows.pair_support[pairs])
+
     def passing_pairs(self) -> Ints:
         """The patterns of two symbols in the result: no longer one holds any other pair."""
         follows, frequent = self.follows, self.frequent_symbols()
         pairs = np.flatnonzero(follows.pair_support >= self.threshold)
         pairs = pairs[frequent[follows.before[pairs]] & frequent[follows.after[pairs]]]
+        support = self.pair_supports(pairs)
+        pairs, support = pairs[support >= self.threshold], support[support >= self.threshold]
         if self.test is None or not len(pairs):
             return pairs
         symbols, before = np.arange(len(frequent)), follows.before[pairs]
         ahead = self.weigh_ahead(follows.begin(symbols), symbols)[before]
-        return pairs[self.test.passes(follows.support[before], follows.pair_support[pairs], ahead)]
+        return pairs[self.test.passes(follows.support[before], support, ahead)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -87,12 +109,21 @@ def enumerate_levels(
             candidates = _pair_candidates(follows, symbols, pairs)
         else:
             candidates = _merge_candidates(search, level, len(levels[-2]))
-        level, ends, cut = _next_level(search, level, ends, candidates, room)
+        level, ends, cut = _next_level(search, levels, ends, candidates, room)
         if not len(level):
             break
         levels.append(level)
         room -= len(level)
     return levels, cut
+
+
+def spell(levels: list[Level], rows: Ints) -> Ints:
+    """The symbols of some patterns of the last level, a row each."""
+    columns = []
+    for level in reversed(levels):
+        columns.append(level.last[rows])
+        rows = level.prefix[rows]
+    return np.column_stack(columns[::-1])
 
 
 Candidates = Iterator[tuple[Ints, Ints, Ints]]
@@ -111,20 +142,26 @@ def _merge_candidates(search: Search, level: Level, below: int) -> Candidates:
     siblings = np.bincount(level.prefix, minlength=below)
     starts = (np.cumsum(siblings) - siblings)[level.suffix]
     counts = np.searchsorted(keys, 2.0 * level.suffix - needed, side="right") - starts
-    batch = np.cumsum(counts) // _CANDIDATES_AT_ONCE
+    slots = search.follows.slots
+    batch = np.cumsum(counts) * (len(slots) // len(slots.symbols)) // _CANDIDATES_AT_ONCE
     for low, high in pairwise([0, *np.flatnonzero(np.diff(batch)) + 1, len(level)]):
         suffix = ranges(starts[low:high], counts[low:high])
         yield np.repeat(np.arange(low, high), counts[low:high]), suffix, level.pair[suffix]
 
 
 def _next_level(
-    search: Search, level: Level, ends: Ends, candidates: Candidates, room: int
+    search: Search, levels: list[Level], ends: Ends, candidates: Candidates, room: int
 ) -> tuple[Level, Ends, bool]:
-    follows, batches, cut = search.follows, [], False
+    follows, level, batches, cut = search.follows, levels[-1], [], False
     for prefix, suffix, pair in candidates:
         grown = follows.advance(ends[prefix], pair)
         support = follows.total(grown)
         kept = np.flatnonzero(support >= search.threshold)
+        if search.bounded:
+            spelled = np.column_stack([spell(levels, prefix[kept]), follows.after[pair[kept]]])
+            support = support.copy()
+            support[kept] = search.bounded.of(spelled, support[kept])
+            kept = kept[support[kept] >= search.threshold]
         if search.test is not None:
             before = prefix[kept]
             kept = kept[
@@ -137,7 +174,10 @@ def _next_level(
             break
     *columns, all_ends = zip(*batches, strict=True)
     prefix, suffix, pair, support = map(np.concatenate, columns)
-    ends = support if follows.slots.single else vstack(all_ends, format="csr")
+    if follows.slots.single:
+        ends = np.concatenate(all_ends) if search.bounded else support
+    else:
+        ends = vstack(all_ends, format="csr")
     last = follows.after[pair]
     ahead = search.weigh_ahead(ends, last)
     grown = Level(prefix=prefix, suffix=suffix, pair=pair, last=last, support=support, ahead=ahead)

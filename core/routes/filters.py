@@ -11,9 +11,9 @@ from veilflow.core.results import listing
 from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.enumeration import Level, Search
+from veilflow.core.routes.follows import Follows
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.places import Named, Place, Side, find_place
-from veilflow.core.routes.support import Follows
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,10 @@ class Marks:
     end: Bools
     through: Bools
     shortest: int
+
+    def keep(self, pattern: Ints) -> bool:
+        ends = self.start[pattern[0]] and self.end[pattern[-1]]
+        return bool(ends and len(pattern) >= self.shortest and self.through[pattern].any())
 
     def stretches(self, pattern: Ints) -> Bools:
         """Cell [i, j] says whether the filters keep `pattern[i : j + 1]`."""
@@ -99,8 +103,11 @@ class Filters:
         return Marks(start, end, through, self.min_length or 1)
 
     def useful_symbols(self, follows: Follows) -> Bools:
-        """A kept pattern holds only symbols that form a frequent pair with each named place."""
+        """A kept pattern holds only symbols that form a frequent pair with each named place,
+        unless a maximum gap keeps them apart."""
         useful = np.ones(len(follows.support), dtype=bool)
+        if follows.gaps.most is not None:
+            return useful
         for name, place in self.places.items():
             named = np.isin(follows.slots.symbols, place.symbols)
             paired = named.copy()

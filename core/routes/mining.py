@@ -93,10 +93,10 @@ def _covering_routes(search: Search, longest: int | None, filters: Filters) -> V
     offsets = offsets_of(lengths)
     prefix = np.arange(offsets[-1]) - 1
     prefix[offsets[:-1]] = -1
-    support = np.concatenate([[], *(follows.windows(route)[0] for route in routes)])
+    support = np.concatenate([[], *(search.prefixes(route) for route in routes)])
     ahead = support
     if search.ahead is not None:
-        ahead = np.concatenate([[], *(follows.windows(route, search.ahead)[0] for route in routes)])
+        ahead = np.concatenate([[], *(follows.prefixes(route, search.ahead) for route in routes)])
     tree = PatternTree(
         prefix=prefix,
         last=follows.slots.symbols[np.concatenate([lengths[:0], *routes])],
@@ -120,7 +120,7 @@ def _enumerated(
     cuts = [_TOO_LONG] if longest is None and len(levels) == LONGEST else []
     wanted = filters.marks(search.follows.slots.symbols).levels(levels)
     if show != "all":
-        wanted = condense(levels, wanted, closed=show == "closed")
+        wanted = condense(levels, wanted, closed=show == "closed", unbroken=bool(search.bounded))
     listed = np.concatenate([np.empty(0, dtype=bool), *wanted])
     if cut:
         stopped = f"The search stopped at its limit of {limit:,} patterns"
@@ -178,7 +178,7 @@ def _why_no_steps(search: Search) -> list[str]:
     follows, pairs = search.follows, replace(search, test=None).passing_pairs()
     if not len(pairs) or len(search.passing_pairs()):
         return []
-    best = (follows.pair_support[pairs] / follows.support[follows.before[pairs]]).max()
+    best = (search.pair_supports(pairs) / follows.support[follows.before[pairs]]).max()
     remedy = "Lower the confidence, or raise α₂"
     if isinstance(search.test, ChiSquareTest):
         remedy = "Use the majority test, or set α₂ to 100%"

@@ -80,6 +80,21 @@ COUNTERS = Choice(
     },
 )
 MAX_LENGTH = Count(name="max_length", label="Most steps", help="Leave out longer routes.", high=500)
+MIN_GAP = Count(
+    name="min_gap",
+    label="Fewest steps skipped",
+    help="Count a trip only if it skips at least this many steps between those of the route.",
+    low=0,
+    high=50,
+)
+MAX_GAP = Count(
+    name="max_gap",
+    label="Most steps skipped",
+    help="Count a trip only if it skips at most this many steps between those of the route. "
+    "0 gives unbroken routes.",
+    low=0,
+    high=MIN_GAP.high,
+)
 LIMIT = Count(
     name="limit",
     label="Most patterns",
@@ -156,6 +171,19 @@ BILLBOARDS = Count(
 
 THRESHOLDS = (SUPPORT, ALPHA1, ALPHA2, DEPENDENCE, CONFIDENCE, MAX_LENGTH)
 SCORED_LENGTHS = (replace(MIN_LENGTH, default=2), replace(MAX_LENGTH, default=3))
+GAPS = (MIN_GAP, MAX_GAP)
 FILTERS = (START, END, THROUGH, MIN_LENGTH)
 ENOUGH_DATA = (SUPPORT, RARER, MISS_RISK, FALSE_RISK)
-MINING = (SUPPORT, ALPHA1, ALPHA2, DEPENDENCE, CONFIDENCE, MODEL, COUNTERS, SHOW, MAX_LENGTH, LIMIT)
+MINING = (
+    SUPPORT,
+    ALPHA1,
+    ALPHA2,
+    DEPENDENCE,
+    CONFIDENCE,
+    MODEL,
+    COUNTERS,
+    SHOW,
+    MAX_LENGTH,
+    *GAPS,
+    LIMIT,
+)

@@ -99,12 +99,16 @@ class ChiSquareTest:
     ahead: Floats
 
     @classmethod
-    def of(cls, automaton: Automaton, alpha: float) -> "ChiSquareTest":
+    def of(cls, automaton: Automaton, alpha: float, min_gap: int = 0) -> "ChiSquareTest":
         freedom = 2 * (len(automaton.symbols) + 1) - 1
         if "ahead" not in automaton.memo:
             automaton.memo["ahead"] = _symbols_ahead(automaton)
         ahead = automaton.memo["ahead"]
-        return cls(trips=automaton.trips, alpha=alpha, freedom=freedom, ahead=ahead)
+        for _ in range(min_gap):
+            ahead = automaton.moves @ ahead
+        return cls(
+            trips=automaton.trips, alpha=alpha, freedom=freedom, ahead=ahead + automaton.stop
+        )
 
     def statistic(self, prefix: Floats, support: Floats, ahead: Floats) -> Floats:
         others = np.maximum(ahead - support, 0)
@@ -130,4 +134,4 @@ def _symbols_ahead(automaton: Automaton) -> Floats:
             "Use the majority test."
         ) from error
     firsts = slots.first_time_alone() @ np.ones(len(slots))
-    return automaton.solver.total_ahead(firsts @ slots.entering) + automaton.stop
+    return automaton.solver.total_ahead(firsts @ slots.entering)

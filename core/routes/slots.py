@@ -1,20 +1,27 @@
 """The low-rank form of a symbol's transitions, γ(x) = U_x V_xᵀ, that replaces Eq. 4's inverse.
 
 A slot is a symbol with one of the states that it leads to. Streets and pages have one slot each.
+In a mixture of chains, such as one for each destination, they have one in each chain.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
 from veilflow.core.errors import LimitError
 from veilflow.core.routes.automaton import Automaton
 
 MOST_SLOTS = 30_000
+# Slots times symbols, for chains, whose table is dense.
+MOST_ENTRIES = 80_000_000
+MOST_NEAR = 20_000_000
+# Reducing each chain to its slots costs as much as this many solves, or cells of solves.
+_REDUCTION_SOLVES, _REDUCTION_CELLS = 50, 30_000_000
 # Solves run twice as fast on a batch that stays in the processor's cache.
 _CELLS_AT_ONCE = 250_000
 
@@ -61,16 +68,11 @@ class Slots:
 
         new_symbol = np.diff(symbol, prepend=-1) != 0
         starts = np.flatnonzero(new_symbol | (np.diff(target, prepend=-1) != 0))
-        if len(starts) > MOST_SLOTS:
-            raise LimitError(
-                f"These settings need {len(starts):,} streets or pages, counted once for each "
-                f"state they lead to, and the limit is {MOST_SLOTS:,}. Raise the minimum support."
-            )
         entering = csr_array(
             (automaton.probability[moves], automaton.source[moves], np.append(starts, len(moves))),
             shape=(len(starts), states),
         )
-        return cls(
+        slots = cls(
             automaton=automaton,
             symbols=symbol[new_symbol],
             offsets=np.append(np.flatnonzero(new_symbol[starts]), len(starts)),
@@ -79,6 +81,12 @@ class Slots:
             entering=entering,
             expected=entering @ automaton.visits,
         )
+        if len(slots) > MOST_SLOTS and (slots.single or not slots.chained):
+            raise LimitError(
+                f"These settings need {len(slots.symbols):,} streets or pages, which lead to "
+                f"{len(slots):,} states, and that is past the limit. Raise the minimum support."
+            )
+        return slots
 
     def __len__(self) -> int:
         return len(self.state)
@@ -92,6 +100,70 @@ class Slots:
     def widths(self) -> Ints:
         return np.diff(self.offsets)
 
+    @cached_property
+    def chain(self) -> Ints:
+        """For each slot, the part of the automaton that it is in, or 0 if symbols have one slot."""
+        if self.single:
+            return np.zeros(len(self), dtype=np.int64)
+        return np.unique(self.automaton.solver.parts[self.state], return_inverse=True)[1]
+
+    @cached_property
+    def chained(self) -> bool:
+        """Whether no symbol has two slots in one chain, and `chain_entries` is within its limit."""
+        fits = 0 < len(self) * len(self.symbols) <= MOST_ENTRIES
+        return fits and int((self.chain_slots >= 0).sum()) == len(self)
+
+    @cached_property
+    def chain_slots(self) -> Ints:
+        """Each symbol's slot in each chain, or -1."""
+        slot = np.full((len(self.symbols), self.chain.max() + 1), -1)
+        slot[self.owner, self.chain] = np.arange(len(self))
+        return slot
+
+    def chain_entries(self) -> Floats:
+        """VᵀGU of chains: how often slot j is expected after symbol x, in j's chain, at [j, x]."""
+        solver, states = self.automaton.solver, len(self.automaton.states)
+        entries = np.zeros((len(self), len(self.symbols)))
+        many = len(self.symbols) > max(_REDUCTION_SOLVES, _REDUCTION_CELLS / states)
+        if many and not self.single and self._own_states():
+            for chain, visits in solver.visits_among(self.state):
+                visits[np.diag_indices(len(chain))] -= 1
+                entries[chain[:, None], self.owner[chain]] = np.maximum(visits, 0)
+            return entries
+        # Trips in different chains never meet, so one solve serves all of a symbol's slots.
+        widths, step = self.widths, max(8, _CELLS_AT_ONCE // states)
+        for low in range(0, len(widths), step):
+            sharing = widths[low : low + step]
+            own = slice(self.offsets[low], self.offsets[low + len(sharing)])
+            starts = np.zeros((states, len(sharing)), order="F")
+            starts[self.state[own], self.owner[own] - low] = 1 / widths[self.owner[own]]
+            entries[:, low : low + step] = self.entering @ solver.visits_from(starts) * sharing
+        return entries
+
+    def _own_states(self) -> bool:
+        """Whether only a slot's own symbol leads to its state, so that entries are visits."""
+        ways_in = np.bincount(self.automaton.target)[self.state]
+        return bool((ways_in == np.diff(self.entering.indptr)).all())
+
+    def within(self, least: int, most: int) -> csr_array:
+        """How often slot j is expected after slot i with so many symbols between, at [i, j]."""
+        moves, into = self.automaton.moves, self.entering.T.tocsr()
+        standing = csr_array(
+            (np.ones(len(self)), self.state, np.arange(len(self) + 1)), self.entering.shape
+        )
+        total = csr_array((len(self), len(self)))
+        for skipped in range(most + 1):
+            if skipped:
+                if np.diff(moves.indptr)[standing.indices].sum() > MOST_NEAR:
+                    raise LimitError(
+                        f"A gap of {skipped} takes more than {MOST_NEAR:,} moves to follow, which "
+                        "is the limit. Raise the minimum support, or lower the gap."
+                    )
+                standing = standing @ moves
+            if skipped >= least:
+                total += standing @ into
+        return total
+
     def onward(self) -> Iterator[Onward]:
         """VᵀGU, for a batch of whole symbols at a time."""
         states = len(self.automaton.states)
@@ -101,9 +173,10 @@ class Slots:
         for low, high in pairwise([*firsts, len(self.symbols)]):
             own = slice(self.offsets[low], self.offsets[high])
             origins, column = np.unique(self.state[own], return_inverse=True)
-            yield Onward(low, high, own, column, self._entries_after(origins))
+            yield Onward(low, high, own, column, self.entries_after(origins))
 
-    def _entries_after(self, origins: Ints) -> Floats:
+    def entries_after(self, origins: Ints) -> Floats:
+        """How often each slot is expected after each of some states, which make the columns."""
         solver, states = self.automaton.solver, len(self.automaton.states)
         if self.single or not solver.parts.any():
             starts = np.zeros((states, len(origins)))
@@ -150,7 +223,13 @@ class Slots:
         matrix.eliminate_zeros()
         return matrix
 
+    def first_time_in(self, chain_entries: Floats) -> csr_array:
+        """W of chains, which is diagonal."""
+        return diags_array(1 / (1 + chain_entries[np.arange(len(self)), self.owner]), format="csr")
+
     def first_time_alone(self) -> csr_array:
+        if not self.single and self.chained:
+            return self.first_time_in(self.chain_entries())
         return self.first_time([self.returns(batch) for batch in self.onward()])
 
     def per_symbol(self, values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Expected visits to each state, G = (I − τ)⁻¹, without ever forming the inverse."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -7,9 +8,10 @@ from scipy.sparse import csc_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import SuperLU, bicgstab, splu
 
-from veilflow.core.arrays import Floats, Ints
+from veilflow.core.arrays import Floats, Ints, offsets_of
 from veilflow.core.errors import InputError
 from veilflow.core.routes.banded import BandedFactors
+from veilflow.core.routes.reduced import trailing_inverse
 
 # A large graph with hubs, as a web site has, fills its LU factors in but mixes fast, which suits
 # an iterative method. Roads are the reverse.
@@ -70,6 +72,21 @@ class VisitSolver:
         total = self._solve(reward[:, None], "T")
         np.add.at(total, source, probability * total[target])
         return total[:, 0]
+
+    def visits_among(self, states: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """For each part: which of these distinct states are in it, and at [j, i] the visits that
+        the j-th of those expects from the i-th on."""
+        position = np.full(len(self.parts), -1)
+        position[states] = np.arange(len(states))
+        order = np.lexsort((self._factors.perm_c, position >= 0, self.parts))
+        edges = offsets_of(np.bincount(self.parts))
+        place = np.argsort(order)
+        for part in np.unique(self.parts[states]).tolist():
+            members = order[edges[part] : edges[part + 1]]
+            own, block = position[members], self._transposed[:, members]
+            cells = block.data, place[block.indices] - edges[part], block.indptr
+            own = own[own >= 0]
+            yield own, trailing_inverse(csc_array(cells, (len(members),) * 2), len(own))
 
     @cached_property
     def parts(self) -> Ints:

@@ -29,8 +29,15 @@ def figure_one(after_1a="0", after_2a="0"):
 
 
 def random_rows(seed, kind):
-    """`kind` is "any" (shared symbols), "streets" (a symbol a link), "corridors" or "pages"."""
+    """`kind` is "any" (shared symbols), "streets" (a symbol a link), "corridors", "pages", or
+    "mixture" (pages, with other counts in each of a few chains)."""
     random = np.random.default_rng(seed)
+    if kind == "mixture":
+        return [
+            (source and f"{chain}:{source}", target and f"{chain}:{target}", symbol, count)
+            for chain in range(random.integers(2, 5))
+            for source, target, symbol, count in _with_trips(random_rows(seed + chain, "pages"))
+        ]
     states = [str(state) for state in range(random.integers(2, 8))]
     scale = random.choice([3, 30, 3000])
     links = {(a, b) for a, b in itertools.pairwise(states)}
@@ -54,6 +61,11 @@ def random_rows(seed, kind):
         + [(state, None, None, count()) for state in exits]
         + [(states[-1], None, None, 3 * count())]
     )
+
+
+def _with_trips(rows, trips=100):
+    entries = sum(count for source, _, _, count in rows if source is None)
+    return [(*row[:3], row[3] * trips / entries) for row in rows]
 
 
 def grid_rows(side, seed, trips=20_000):

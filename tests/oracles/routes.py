@@ -101,11 +101,11 @@ def is_part(short, long):
     return len(short) < len(long) and short in combinations(long, len(short))
 
 
-def maximal(found):
+def maximal(found, is_part=is_part):
     return {w: found[w] for w in found if not any(is_part(w, v) for v in found)}
 
 
-def closed(found):
+def closed(found, is_part=is_part):
     return {
         w: found[w]
         for w in found

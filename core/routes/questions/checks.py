@@ -70,7 +70,11 @@ def dependence_checks(
     `grid` holds the supports of the stretches. One that no trip takes has no step to test.
     """
     test = chosen.test(automaton)
-    ahead = grid if test.ahead is None else stretch_supports(automaton, pattern, test.ahead)
+    ahead = (
+        grid
+        if test.ahead is None
+        else stretch_supports(automaton, pattern, test.ahead, chosen.gaps)
+    )
     start, end = np.nonzero(np.triu(grid, 1))
     before, support, ahead = grid[start, end - 1], grid[start, end], ahead[start, end - 1]
     p_value, off = test.p_value(before, support, ahead), chosen.alpha2 == 1

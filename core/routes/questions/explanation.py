@@ -61,6 +61,8 @@ class Explanation(Answer):
         name, view = describe(self.pattern, self.network), self.settings["show"]
         failed = [check for check in self.checks if not check.passed]
         if not self.support:
+            if self.settings["min_gap"] or self.settings["max_gap"] is not None:
+                return f"{name} is not listed: no trip takes it with these gaps."
             return f"{name} is not listed: no trip takes it, so no setting would admit it."
         if failed:
             remedy = f"{listing(_changes(self.admit), most=10)} would admit it"
@@ -111,11 +113,13 @@ def explain(
     """Put one pattern through every check of `mine`, whose settings it takes."""
     symbols = _symbols(automaton, network, [pattern] if isinstance(pattern, str) else pattern)
     found = mine(automaton, network=network, **settings)
-    chosen = Thresholds(**{own.name: found.settings[own.name] for own in parameters.THRESHOLDS})
+    chosen = Thresholds(
+        **{own.name: found.settings[own.name] for own in (*parameters.THRESHOLDS, *parameters.GAPS)}
+    )
     filters = Filters.of(
         automaton, network, **{own.name: settings.get(own.name) for own in parameters.FILTERS}
     )
-    grid = stretch_supports(automaton, symbols).clip(max=1)
+    grid = stretch_supports(automaton, symbols, gaps=chosen.gaps).clip(max=1)
     grid[grid < min(NEGLIGIBLE, chosen.support / 2)] = 0
     support = float(grid[0, -1])
     tests = [
@@ -163,8 +167,9 @@ def _symbols(automaton: Automaton, network: Network | None, pattern: Sequence[st
 def _row_holding(found: Patterns, pattern: Ints, support: float) -> int | None:
     """The pattern's own row, or else the longer one with the most trips."""
     holding = found.tree.holding(pattern)[found.nodes]
-    if found.settings["show"] == "all":
-        holding &= found.lengths == len(pattern)
+    own = holding & (found.lengths == len(pattern))
+    if own.any() or found.settings["show"] == "all":
+        holding = own
     if found.settings["show"] == "closed":
         holding &= found.support >= support * INCLUSIVE
     rows = np.flatnonzero(holding)

@@ -120,7 +120,7 @@ def _best_pairs(
     slots, size = passage.slots, len(passage.slots.symbols)
     if not size:
         return []
-    first_time = slots.first_time(passage.own_returns)
+    first_time = passage.first_time
     first = slots.expected @ first_time
     owned = csr_array((np.ones(len(slots)), (np.arange(len(slots)), slots.owner)))
     in_order = (owned.T.multiply(first) @ passage.onward @ first_time @ owned).toarray()

@@ -22,12 +22,12 @@ MOST_SYMBOLS = 1_000
 class Passage:
     """After slot i, a trip is expected to enter slot j `onward[i, j]` times.
 
-    `own_returns` holds each symbol's diagonal block of that, as `Slots.first_time` takes them.
+    `first_time` is W for each symbol alone.
     """
 
     slots: Slots
     onward: csr_array
-    own_returns: list[Floats]
+    first_time: csr_array
 
     @classmethod
     def of(cls, automaton: Automaton, symbols: Ints) -> "Passage":
@@ -37,11 +37,17 @@ class Passage:
                 f"{MOST_SYMBOLS:,}. Pick some of them."
             )
         slots = Slots.of(automaton, symbols)
+        if not slots.single and slots.chained:
+            entries = slots.chain_entries()
+            end, symbol = np.nonzero(entries)
+            origin = slots.chain_slots[symbol, slots.chain[end]]
+            onward = csr_array((entries[end, symbol], (origin, end)), (len(slots),) * 2)
+            return cls(slots, onward, slots.first_time_in(entries))
         rows, own_returns = [csr_array((0, len(slots)))], []
         for batch in slots.onward():
             rows.append(csr_array(batch.entries.T)[batch.column])
             own_returns.append(slots.returns(batch))
-        return cls(slots, vstack(rows, format="csr"), own_returns)
+        return cls(slots, vstack(rows, format="csr"), slots.first_time(own_returns))
 
     def first_use(self, visits: Floats) -> Floats:
         """For trips with these expected visits, the chance that the first use leads to a state."""

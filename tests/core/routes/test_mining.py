@@ -4,7 +4,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from veilflow.core.errors import LimitError
-from veilflow.core.routes import banded, enumeration, slots, support
+from veilflow.core.routes import banded, enumeration, slots, support, tables
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.counters import Counters
 from veilflow.core.routes.mining import mine
@@ -12,7 +12,7 @@ from veilflow.core.routes.mining import mine
 from oracles import routes as oracle
 from oracles.automata import CHAIN, ONE_STATE, grid_rows, random_rows
 
-KINDS = ["any", "streets", "corridors", "pages"]
+KINDS = ["any", "streets", "corridors", "pages", "mixture"]
 thresholds = st.fixed_dictionaries(
     {
         "support": st.sampled_from([0.07, 0.15, 0.31]),
@@ -190,7 +190,7 @@ def test_sparse_factors_and_small_batches_change_nothing(kind, monkeypatch):
     assert max(map(len, whole)) >= 4
 
 
-@pytest.mark.parametrize(("module", "limit"), [(slots, "MOST_SLOTS"), (support, "MOST_CELLS")])
+@pytest.mark.parametrize(("module", "limit"), [(slots, "MOST_SLOTS"), (tables, "MOST_CELLS")])
 def test_a_table_past_its_limit_is_refused(module, limit, monkeypatch):
     monkeypatch.setattr(module, limit, 10)
     with pytest.raises(LimitError, match="Raise the minimum support"):
@@ -200,3 +200,44 @@ def test_a_table_past_its_limit_is_refused(module, limit, monkeypatch):
 def test_rows_come_by_falling_support():
     found = mine(automaton(grid_rows(6, seed=3)), support=0.02, alpha2=1, show="all")
     assert (np.diff(found.support) < 1e-10).all()
+
+
+def towards(destination, streets, count):
+    states = [None, *(f"{street} towards {destination}" for street in streets), None]
+    return [(*states[at : at + 2], street, count) for at, street in enumerate([*streets, None])]
+
+
+def test_a_route_of_a_mixture_follows_one_kind_of_driver_from_end_to_end():
+    rows = towards("east", "abxcd", 500) + towards("west", "pqxrs", 300) + towards("", "ux", 200)
+    expected = {tuple("abxcd"): 0.5, tuple("pqxrs"): 0.3, tuple("ux"): 0.2}
+    assert supports(mine(automaton(rows), alpha2=1)) == pytest.approx(expected)
+
+
+def test_a_route_of_a_mixture_leaves_a_gap_only_where_no_way_through_is_frequent():
+    rows = [row for way in "xyz" for row in towards(way, f"ab{way}cd", 100)]
+    assert list(supports(mine(automaton(rows), support=0.5))) == [tuple("abcd")]
+    found = supports(mine(automaton(rows), support=0.3, alpha2=1))
+    assert set(found) == {tuple(f"ab{way}cd") for way in "xyz"}
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("way", ["reduced", "as any automaton"])
+def test_the_other_ways_to_solve_a_mixture_equal_the_dense_oracle(seed, way, monkeypatch):
+    if way == "reduced":
+        monkeypatch.setattr(slots, "_REDUCTION_SOLVES", 0)
+        monkeypatch.setattr(slots, "_REDUCTION_CELLS", 0)
+        monkeypatch.setattr(support, "_HEADROOM", ())
+    else:
+        monkeypatch.setattr(slots, "MOST_ENTRIES", 0)
+    rows = random_rows(seed, "mixture")
+    chosen = {"support": 0.3, "alpha1": 1, "alpha2": 1, "max_length": 3}
+    expected = oracle.DenseAutomaton(rows).acsm(**chosen)
+    assert supports(mine(automaton(rows), show="all", **chosen)) == pytest.approx(
+        expected, abs=1e-9
+    )
+
+
+def test_lowering_the_support_step_by_step_seldom_makes_a_new_table():
+    fast = automaton(grid_rows(8, seed=1))
+    made = {support.frequent_follows(fast, floor) for floor in np.geomspace(0.1, 0.005, 30)}
+    assert len(made) <= 3

@@ -1,0 +1,149 @@
+"""Exact supports under a maximum gap.
+
+There `Follows` gives how many ways a trip is expected to hold a pattern. That bounds the support,
+and equals it unless a symbol of the pattern can recur. Where one can, contiguous patterns of
+chains have a formula, and the others go to the matcher.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from veilflow.core.arrays import Bools, Floats, Ints
+from veilflow.core.routes.follows import Follows
+from veilflow.core.routes.matching import Matcher
+
+# A smaller chance of meeting a symbol again is a rounding error.
+_NEVER = 1e-13
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class BoundedSupports:
+    """For one search, whose work it counts. Symbols are numbered as in `follows`."""
+
+    follows: Follows
+    _after: dict[int, Floats] = field(default_factory=dict)
+
+    def of(self, patterns: Ints, ways: Floats) -> Floats:
+        """The support of each row of `patterns`, given its expected `ways`."""
+        follows, supports = self.follows, ways.copy()
+        if patterns.shape[1] == 1:
+            return follows.support[patterns[:, 0]]
+        unsure = np.flatnonzero(self._recurs[patterns].any(axis=1) & (ways > 0))
+        if self._has_formula:
+            batches = len(unsure) * follows.slots.chain_slots.shape[1] // _CELLS_AT_ONCE + 1
+            for rows in np.array_split(unsure, batches):
+                supports[rows] = self._contiguous(patterns[rows])
+        else:
+            supports[unsure] = [self._matched(pattern) for pattern in patterns[unsure]]
+        return supports
+
+    def windows(self, pattern: Ints, least: float = 0.0) -> Floats:
+        """As `Follows.windows`, but a stretch that is below `least` may be given as zero."""
+        follows = self.follows
+        if self._has_formula and len(set(pattern.tolist())) == len(pattern):
+            return self._contiguous_windows(pattern, len(pattern))
+        grid = follows.windows(pattern)
+        if not self._recurs[pattern].any():
+            return grid
+        np.fill_diagonal(grid, follows.support[pattern])
+        for span in range(1, len(pattern)):
+            start = np.arange(len(pattern) - span)
+            end = start + span
+            shorter = np.minimum(grid[start, end - 1], grid[start + 1, end])
+            ways = grid[start, end] * (np.minimum(shorter, grid[start, end]) >= least)
+            grid[start, end] = self.of(pattern[start[:, None] + np.arange(span + 1)], ways)
+        return grid
+
+    def prefixes(self, pattern: Ints) -> Floats:
+        """The first row of `windows`."""
+        if self._has_formula and len(set(pattern.tolist())) == len(pattern):
+            return self._contiguous_windows(pattern, 1)[0, :]
+        ways = self.follows.prefixes(pattern)
+        if not self._recurs[pattern].any():
+            return ways
+        return np.concatenate(
+            [self.of(pattern[None, : end + 1], ways[end, None]) for end in range(len(pattern))]
+        )
+
+    @cached_property
+    def _recurs(self) -> Bools:
+        recurs: Bools = np.logical_or.reduceat(self._slot_recurs, self.follows.slots.offsets[:-1])
+        return recurs
+
+    @cached_property
+    def _slot_recurs(self) -> Bools:
+        assert self.follows.recurrence is not None
+        return self.follows.recurrence > _NEVER
+
+    @property
+    def _has_formula(self) -> bool:
+        return self.follows.gaps.most == 0 and self.follows.chains is not None
+
+    def _contiguous(self, patterns: Ints) -> Floats:
+        """Each run through a pattern is the first, overlaps the first, or comes after it."""
+        follows, chains = self.follows, self.follows.chains
+        assert chains is not None
+        runs, overlaps = np.ones((len(patterns), 1)), np.zeros((len(patterns), 1))
+        for border in range(patterns.shape[1] - 1, 0, -1):
+            runs = runs * chains.factor[follows.pair_of(*patterns[:, border - 1 : border + 1].T)]
+            repeats = (patterns[:, :border] == patterns[:, -border:]).all(axis=1)
+            overlaps = overlaps + runs * repeats[:, None]
+        later = chains.entries_between(patterns[:, -1], patterns[:, 0]) * runs
+        supports: Floats = (chains.first[patterns[:, 0]] * runs / (1 + overlaps + later)).sum(1)
+        return supports
+
+    def _contiguous_windows(self, pattern: Ints, starts: int) -> Floats:
+        """The first `starts` rows of `windows`. With no symbol twice, no two runs overlap."""
+        follows, chains = self.follows, self.follows.chains
+        assert chains is not None
+        start, end = np.arange(starts)[:, None], np.arange(len(pattern))
+        factor = chains.factor[follows.pair_of(pattern[end - 1], pattern)]
+        runs = np.where((end > start)[:, :, None], factor, 1.0).cumprod(axis=1)
+        later = chains.entries_between(pattern[None, :], pattern[start])
+        ways = chains.first[pattern[start]] * runs
+        grid: Floats = (ways / (1 + later * runs)).sum(axis=2) * (end >= start)
+        return grid
+
+    @cached_property
+    def _chain_recurs(self) -> Bools:
+        recurs: Bools = np.append(self._slot_recurs, False)[self.follows.slots.chain_slots]
+        return recurs
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        gaps = self.follows.gaps
+        assert gaps.most is not None
+        return Matcher(self.follows.slots.automaton, gaps.least, gaps.most)
+
+    def _matched(self, pattern: Ints) -> float:
+        key, known = pattern.tobytes(), self.follows.matched
+        if key not in known:
+            known[key] = self._solved(pattern)
+        return known[key]
+
+    def _solved(self, pattern: Ints) -> float:
+        follows, slots, settled = self.follows, self.follows.slots, 0.0
+        if chains := follows.chains:
+            pairs = follows.pair_of(pattern[:-1], pattern[1:])
+            ways = chains.first[pattern[0]] * chains.factor[pairs].prod(axis=0)
+            unsure = self._chain_recurs[pattern].any(axis=0) & (ways > 0)
+            settled = float(ways[~unsure].sum())
+            if not unsure.any():
+                return settled
+            first, last = slots.chain_slots[pattern[[0, -1]]][:, unsure]
+            returning = np.diag(chains.entries[first, pattern[-1]])
+        else:
+            first, last = (np.arange(*slots.offsets[x : x + 2]) for x in pattern[[0, -1]])
+            if pattern[-1] not in self._after:
+                self._after[pattern[-1]] = slots.entries_after(slots.state[last])
+            returning = self._after[pattern[-1]][first].T
+        return settled + self._matcher.support(
+            slots.symbols[pattern].tolist(),
+            slots.state[first].tolist(),
+            slots.expected[first],
+            slots.state[last].tolist(),
+            returning,
+        )
