@@ -79,7 +79,8 @@ def _traffic(data: Dataset, counting: dict[str, Any]) -> tuple[Automaton | None,
     if data.network and not (data.sequences or data.counters or data.periods):
         return None, []
     try:
-        return automaton_of(data, **counting), []
+        # Fitting destinations is slow, and a junction's draw does not know them.
+        return automaton_of(data, **{"model": "local", **counting}), []
     except InputError as obstacle:
         if data.network is None:
             raise

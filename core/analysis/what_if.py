@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.results import amount
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
+from veilflow.core.routes.counting import fixed_level
 from veilflow.core.routes.mining import mine
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.patterns import Patterns
@@ -28,8 +30,8 @@ ASSUMPTION = (
     "open route, with no congestion; all others drive as before."
 )
 _MODELLED = (
-    "Counts do not say who goes where, so the trips come from the model. They wander more than "
-    "real ones, which overstates the changes far from the closure."
+    "Counts do not say who goes where, so the trips come from the model. Changes far from the "
+    "closure are the least certain."
 )
 _ROUNDING = 6
 
@@ -40,7 +42,7 @@ class Scenario(Answer):
 
     `before` and `after` hold the vehicles on every link of `network`. `stranded_from` and
     `stranded_to` hold, for each junction, the trips left with no way out, which `after` lacks.
-    `automaton` is the traffic before, and `remaining` that after, or None if no trip is left.
+    `automaton` is the traffic before, and `counters` count that after.
     """
 
     ROWS: ClassVar[str] = "links"
@@ -51,7 +53,7 @@ class Scenario(Answer):
     rerouted: float
     stranded_from: Floats
     stranded_to: Floats
-    remaining: Automaton | None
+    counters: Counters
 
     def __len__(self) -> int:
         return len(self.links)
@@ -66,6 +68,13 @@ class Scenario(Answer):
     @property
     def stranded(self) -> float:
         return float(self.stranded_from.sum())
+
+    @cached_property
+    def remaining(self) -> Automaton | None:
+        """The automaton after the change, or None if no trip is left."""
+        if not self.counters.count[self.counters.source == OUTSIDE].any():
+            return None
+        return replace(Automaton.from_counters(self.counters), assumption=ASSUMPTION, notices=())
 
     def routes(self, **thresholds: Any) -> Patterns:
         """The routes after the change, with the thresholds of `mine_routes`."""
@@ -117,13 +126,15 @@ def what_if(
     closing, reversing = _links(network, close), _links(network, reverse)
     if both := set(closing) & set(reversing):
         raise ParameterError(f"{network.links[min(both)]} cannot be both closed and reversed.")
-    automaton, change = automaton_of(data, **counting), changed(network, closing, reversing)
-    notices = [ASSUMPTION]
+    change, notices = changed(network, closing, reversing), [ASSUMPTION]
     if data.sequences and data.counters is None:
-        # Links alone would let the other trips take turns that they never took.
-        level = "turn" if counting.get("counters", "link") == "link" else counting["counters"]
+        # Whole trips need no fitted destinations, and both sides are counted alike.
+        level = fixed_level(counting.get("counters", "turn")).replace("link", "turn")
+        counting |= {"model": "local", "counters": level}
+        automaton = automaton_of(data, **counting)
         undisturbed, displaced = split_trips(data.sequences, network, change.closed, level)
     else:
+        automaton = automaton_of(data, **counting)
         undisturbed, displaced = split_automaton(automaton, network, change.closed)
         notices.append(_MODELLED)
     detours = reroute(displaced, change)
@@ -140,9 +151,6 @@ def what_if(
             f"On a network this large, {amount(detours.pooled)} trips from the smallest origins "
             "take the fastest route by way of the open street nearest to the closure."
         )
-    remaining = None
-    if counters.count[counters.source == OUTSIDE].any():
-        remaining = replace(Automaton.from_counters(counters), assumption=ASSUMPTION, notices=())
     return Scenario(
         settings={
             "close": [network.links[link] for link in closing],
@@ -159,7 +167,7 @@ def what_if(
         rerouted=rerouted,
         stranded_from=detours.stranded_from,
         stranded_to=detours.stranded_to,
-        remaining=remaining,
+        counters=counters,
     )
 
 

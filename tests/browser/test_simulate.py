@@ -23,7 +23,9 @@ def pause(dashboard):
 
 
 def test_traffic_grows_cars_move_and_other_tools_mine_the_trips_so_far(dashboard):
-    dashboard.open("/routes?tool=simulate&speed=1000&drivers=junctions&seed=7").press("Start")
+    dashboard.open("/routes?tool=simulate&model=local&speed=1000&drivers=junctions&seed=7").press(
+        "Start"
+    )
     places = dashboard.page.wait_for_function(_CARS).json_value()
     dashboard.page.wait_for_function(f"({_CARS})() !== {places}")
     expect(dashboard.summary).to_contain_text(THOUSANDS)
@@ -32,7 +34,9 @@ def test_traffic_grows_cars_move_and_other_tools_mine_the_trips_so_far(dashboard
     run = veilflow.simulate(
         veilflow.example("helsinki"), trips=100_000, seed=7, drivers="junctions"
     )
-    routes = veilflow.mine_routes(replace(run, sequences=run.sequences.take(np.arange(trips))))
+    routes = veilflow.mine_routes(
+        replace(run, sequences=run.sequences.take(np.arange(trips))), model="local"
+    )
     expect(dashboard.summary).to_have_text(f"{len(routes)} routes in {trips:,} trips so far")
     expect(dashboard.shown(".about")).to_contain_text(re.compile("Simulated data.*OpenStreetMap"))
     dashboard.press("Routes")

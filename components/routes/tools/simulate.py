@@ -96,7 +96,7 @@ def _act(request: Request, action: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _start(request: Request) -> dict[str, Any]:
-    chosen = request.chosen("drivers", "seed", *(setting.name for setting in COUNTING))
+    chosen = request.chosen("drivers", "seed", "counters", "period", "balance")
     drawn = simulate(request.data, trips=TRIPS_IN_A_RUN, **chosen)
     run = _Run(request.chosen("data", "period"), drawn, done=1, clock=time.monotonic())
     # A new run takes the place of the one that was reset, or runs would crowd out the uploads.
@@ -118,7 +118,10 @@ def _advanced(request: Request, run: _Run) -> Request:
 
 def _mined(request: Request) -> Patterns:
     names = [*THRESHOLDS, *(setting.name for setting in COUNTING)]
-    return mine_routes(request.data, **request.chosen(*names))
+    chosen = request.chosen(*names)
+    # A download must hold what is shown, which is never the slow fit.
+    chosen["model"] = chosen["model"].replace("auto", "local")
+    return mine_routes(request.data, **chosen)
 
 
 def _answer(request: Request) -> Answer:

@@ -14,6 +14,7 @@ from veilflow.components.pages import Request
 from veilflow.components.routes.marks import Dots, Marks, Strokes
 from veilflow.components.routes.tool import COUNTING, Answer, Symbols, Tool
 from veilflow.components.routes.tools import what_if_rows as rows
+from veilflow.core.analysis.counts import survey_of
 from veilflow.core.analysis.what_if import ASSUMPTION, Scenario, what_if
 from veilflow.core.errors import InputError
 from veilflow.core.parameters import Choice
@@ -86,18 +87,15 @@ def _scenario(request: Request) -> Scenario:
 
 def _answer(request: Request) -> Answer:
     try:
-        network, changes, scenario = _network(request), _changes(request), _scenario(request)
+        network, changes = _network(request), _changes(request)
+        if not any(changes.values()):
+            return _unchanged(request, network)
+        scenario = _scenario(request)
     except InputError as obstacle:
         advice = ["The Simulate tool can put traffic on this map."] if request.data.network else []
         return Answer(
             summary=tag("h2", "No answer"),
             notices=[obstacle.cause, *advice],
-            view={"html": {"routes-closures": ""}},
-        )
-    if not any(changes.values()):
-        return Answer(
-            summary=tag("h2", "Tap a street on the map"),
-            rows=joined([tag("p.help", ASSUMPTION), rows.busiest(scenario)]),
             view={"html": {"routes-closures": ""}},
         )
     trips = scenario.automaton.trips
@@ -125,6 +123,17 @@ def _answer(request: Request) -> Answer:
         rows=joined([*caveats, rows.LISTS[request.settings["compare"]](request, scenario)]),
         marks=_marks(scenario, network, changes),
         view={"html": {"routes-closures": joined(panel)}},
+    )
+
+
+def _unchanged(request: Request, network: Network) -> Answer:
+    survey = survey_of(request.data, **request.chosen("period", "balance"))
+    if survey.obstacle:
+        raise InputError(str(survey.obstacle))
+    return Answer(
+        summary=tag("h2", "Tap a street on the map"),
+        rows=joined([tag("p.help", ASSUMPTION), rows.busiest(network, survey.volume)]),
+        view={"html": {"routes-closures": ""}},
     )
 
 

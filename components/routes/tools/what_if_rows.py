@@ -13,6 +13,7 @@ from veilflow.components.routes.cards import card
 from veilflow.components.routes.tool import THRESHOLDS
 from veilflow.components.tables import page_rows, pager, table
 from veilflow.core.analysis.what_if import Scenario
+from veilflow.core.arrays import Floats
 from veilflow.core.results import amount, percent
 from veilflow.core.routes.mining import mine
 from veilflow.core.routes.network import Network
@@ -23,16 +24,16 @@ from veilflow.core.routes.wording import describe, extent, with_heading
 _SHORT_LIST = 12
 
 
-def busiest(scenario: Scenario) -> Markup:
+def busiest(network: Network, volume: Floats) -> Markup:
     """A way to start without the map: the busiest link of each street."""
-    network = scenario.change.network
     links: dict[str, int] = {}
-    for link in np.argsort(-scenario.before, kind="stable")[: 50 * _SHORT_LIST].tolist():
-        links.setdefault(with_heading([link], network), link)
+    for link in np.argsort(-volume, kind="stable")[: 50 * _SHORT_LIST].tolist():
+        if volume[link] > 0:
+            links.setdefault(with_heading([link], network), link)
     lines = (
         (
             name,
-            amount(scenario.before[link]),
+            amount(volume[link]),
             controls.action_button(
                 "Choose",
                 {"kind": "tap", "symbol": network.links[link]},

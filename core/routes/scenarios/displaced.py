@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from veilflow.core.arrays import Bools, Floats, Ints, sum_by
 from veilflow.core.errors import LimitError
@@ -15,7 +17,7 @@ from veilflow.core.routes.scenarios.flows import links_of
 from veilflow.core.routes.visits import VisitSolver
 from veilflow.core.sequences import Sequences
 
-# Groups times transitions, and groups times junctions.
+# Solves times transitions, and groups times junctions.
 MOST_WORK = 500_000_000
 MOST_CELLS = 30_000_000
 _TOO_MUCH = "These closures affect too much of a network of this size. Close fewer streets."
@@ -73,24 +75,39 @@ def split_automaton(
     )
     meetings = np.flatnonzero(shut)
     groups, group = np.unique([link[meetings], target[meetings]], axis=1, return_inverse=True)
-    if groups.shape[1] * len(link) > MOST_WORK:
+    moves = csr_array((probability, (source, target)), shape=(states, states))
+    parts, part = connected_components(moves, directed=False)
+    rounds = _rounds(part[groups[1]])
+    if len(rounds) * len(link) > MOST_WORK:
         raise LimitError(_TOO_MUCH)
 
-    junctions = len(network.junctions)
     tail, head = network.tail[link], network.head[link]
     first = automaton.trips * automaton.start[source] * probability
     last = probability * automaton.stop[target]
+    entering, leaving = np.flatnonzero(first), np.flatnonzero(last)
     origins, destinations = _tables(groups.shape[1], network)
-    for number, (closed_link, state) in enumerate(groups.T):
-        own = meetings[group == number]
+    for together in rounds:
+        own, after = meetings[np.isin(group, together)], groups[1, together]
+        # A part with no group in this round has nothing to add to group 0.
+        group_in = np.zeros(parts, dtype=np.int64)
+        group_in[part[after]] = together
+        owner = group_in[part[source]]
         meets = cut_short.total_ahead(sum_by(source[own], probability[own], states))
         chance = _cleaned(meets)[target] * ~shut
         chance[own] = 1
-        origins[number] = sum_by(tail, first * chance, junctions)
-        visits = automaton.solver.visits_from(np.eye(states, 1, -state))[:, 0]
-        destinations[number] = _cleaned(sum_by(head, visits[source] * last, junctions))
-        destinations[number, network.head[closed_link]] += automaton.stop[state]
+        np.add.at(origins, (owner[entering], tail[entering]), (first * chance)[entering])
+        outset = np.bincount(after, minlength=states)[:, None] / len(after)
+        visits = _cleaned(len(after) * automaton.solver.visits_from(outset)[:, 0])
+        np.add.at(destinations, (owner[leaving], head[leaving]), (visits[source] * last)[leaving])
+    destinations[np.arange(len(destinations)), network.head[groups[0]]] += automaton.stop[groups[1]]
     return _undisturbed(automaton, cut_short, shut), Displaced(groups[0], origins, destinations)
+
+
+def _rounds(part: Ints) -> list[Ints]:
+    """Groups in parts that no move joins, such as those of two destinations, share one solve."""
+    order = np.argsort(part, kind="stable")
+    rank = np.arange(len(part)) - np.searchsorted(part[order], part[order])
+    return [order[rank == number] for number in np.unique(rank)]
 
 
 def _tables(groups: int, network: Network) -> tuple[Floats, Floats]:

@@ -88,7 +88,7 @@ def test_each_file_reads_back_with_its_network(name, real_data, tmp_path):
     network = real_data / "sumo/bologna-acosta/acosta_buslanes.net.xml"
     simulated = veilflow.simulate(veilflow.read(network), trips=2_000)
     back = veilflow.read(network, written(simulated.sequences, tmp_path / name))
-    assert veilflow.automaton_of(back).trips == 2_000
+    assert veilflow.automaton_of(back, model="paper").trips == 2_000
     assert shares(back) == pytest.approx(shares(simulated))
     if back.sequences:
         assert back.sequences.to_lists() == simulated.sequences.to_lists()

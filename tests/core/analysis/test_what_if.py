@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 import pytest
@@ -49,7 +50,7 @@ LEVELS = [None, "link", "turn", "turn2", "entry"]
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_only_the_trips_on_a_closed_street_move_and_they_take_the_fastest_way(level):
-    found = veilflow.what_if(traffic(TOWN, TRIPS, level), close=["bd"])
+    found = veilflow.what_if(traffic(TOWN, TRIPS, level), close=["bd"], model="local")
     assert flows(found) == {"ab": 100, "bc": 80, "cd": 80, "be": 20, "ed": 20, "df": 75, "dg": 25}
     assert found.summary == "Of 100 trips, 80 are re-routed and 0 have no way out."
     assert [(row["symbol"], row["status"], row["change"]) for row in found.records()] == [
@@ -63,7 +64,7 @@ def test_only_the_trips_on_a_closed_street_move_and_they_take_the_fastest_way(le
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_trips_with_no_way_out_are_counted_and_leave_the_streets(level):
-    found = veilflow.what_if(traffic(TOWN, TRIPS, level), close=["dg", "bd"])
+    found = veilflow.what_if(traffic(TOWN, TRIPS, level), close=["dg", "bd"], model="local")
     assert flows(found) == {"ab": 75, "bc": 60, "cd": 60, "be": 15, "ed": 15, "df": 75}
     facts = found.to_dict()
     assert facts["stranded_from"] == [{"junction": "a", "trips": pytest.approx(25)}]
@@ -170,12 +171,34 @@ def test_no_traffic_is_made_or_lost_on_networks_with_cycles(seed, level):
 def test_pooled_origins_keep_their_ends_and_strand_the_same_trips(seed, level, monkeypatch):
     network, trips, closed = random_town(seed, one_way=False)
     data = traffic(network, trips, level)
-    exact = veilflow.what_if(data, close=closed)
+    exact = veilflow.what_if(data, close=closed, model="local")
     monkeypatch.setattr(detours, "SEARCH_WORK", len(network.links))
-    pooled = veilflow.what_if(data, close=closed)
+    pooled = veilflow.what_if(data, close=closed, model="local")
     assert_conserved(pooled)
     assert pooled.stranded_from == pytest.approx(exact.stranded_from, abs=1e-8)
     assert any("smallest origins" in notice for notice in pooled.notices)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_states_that_remember_a_destination_agree_with_re_routing_trip_by_trip(seed):
+    network, trips, closed = random_town(seed, one_way=True)
+    rows = []
+    for trip, count in trips.items():
+        links = trip.split()
+        states = [f"{link} to {links[-1]}" for link in ("start", *links)]
+        rows += zip([None, *states], [*states, None], [None, *links, None], repeat(count))
+    data = Dataset(name="town", network=network, counters=Counters.from_rows(rows))
+    listed = all_trips(veilflow.automaton_of(data, model="paper"))
+    found = veilflow.what_if(data, close=closed, model="paper")
+    assert found.after == pytest.approx(after_closing(network, listed, closed)[0], abs=1e-8)
+
+
+def test_traffic_is_conserved_with_fitted_destinations(real_data):
+    data = veilflow.read(real_data / "roads/tntp/SiouxFalls")
+    found = veilflow.what_if(data, close=["15-19", "19-15"], reverse=["10-9"])
+    assert len(found.automaton.states) > 2 * len(data.network.links)
+    assert_conserved(found)
+    assert found.remaining.trips == pytest.approx(360_600)
 
 
 def test_no_change_changes_nothing():
