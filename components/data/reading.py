@@ -17,11 +17,15 @@ from veilflow.core.errors import VeilflowError
 from veilflow.core.formats.column_options import COLUMNS, DATE_ORDER, FIRST_ROW
 from veilflow.core.formats.parameters import DECIMAL, FORMAT, SEPARATOR
 from veilflow.core.formats.preview import Preview
-from veilflow.core.weblog.parameters import LOG_STEPS
+from veilflow.core.weblog.parameters import GROUPS, LOG_STEPS
 
 MOST_COLUMNS, MOST_CHARACTERS = 60, 400
 # Beyond this many columns, those in use would be out of sight unless they came first.
 _COLUMNS_IN_SIGHT = 6
+_GIVE_ROLES = (
+    "Say what the columns hold. Events and order lines need a case and an item, journeys need a "
+    "path, and counters need from, to and count."
+)
 _WITH_DECIMALS = {"counters", "link-counts", "nodes", "gmns", "utdf"}
 
 
@@ -43,7 +47,9 @@ def reading_view(
 def _banner(preview: Preview, error: VeilflowError) -> Markup:
     title = tag("div.summary", tag("h2", preview.file), " could not be read")
     back = tag("button.button", "Back to the open data", id="drop-attempt", type="button")
-    return tag("div.attempt", tag("div.bar", title, back), failure(error))
+    is_unknown = preview.format is None and preview.choices and "no known roles" in str(error)
+    message = tag("p.notice", _GIVE_ROLES, role="alert") if is_unknown else failure(error)
+    return tag("div.attempt", tag("div.bar", title, back), message)
 
 
 def _format_field(preview: Preview, given: Mapping[str, str]) -> Markup:
@@ -58,6 +64,8 @@ def _options(preview: Preview, formats: set[str | None]) -> Iterator[Any]:
     roles = set(preview.roles.values())
     if "log" in formats:
         yield from (*LOG_STEPS["pages"].settings[::-1], *LOG_STEPS["read"].settings)
+    elif formats & {"events", "journeys", "baskets"}:
+        yield GROUPS
     if preview.choices or "baskets" in formats:
         yield FIRST_ROW
     if formats & {"baskets", "journeys"}:
@@ -66,7 +74,7 @@ def _options(preview: Preview, formats: set[str | None]) -> Iterator[Any]:
         yield DATE_ORDER
         if "case" not in roles:
             yield from LOG_STEPS["sessions"].settings
-    if formats & _WITH_DECIMALS or roles & {"quantity", "weight", "count"}:
+    if formats & _WITH_DECIMALS or roles & {"weight", "count"}:
         yield DECIMAL
 
 

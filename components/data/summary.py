@@ -11,14 +11,20 @@ from veilflow.components.pages import Request, View
 from veilflow.components.tables import table
 from veilflow.components.workspace import suits
 from veilflow.core.dataset import Dataset, LineAccount
-from veilflow.core.formats.counter_file import counter_table
 from veilflow.core.formats.parameters import FORMAT
 from veilflow.core.formats.row_accounts import ROW_REASONS
 from veilflow.core.results import amount, counted, percent
+from veilflow.core.routes.counters import OUTSIDE, Counters
 from veilflow.core.sequences import Sequences
 from veilflow.core.weblog.parameters import REASONS
 
 ROWS_SHOWN, STEPS_SHOWN = 10, 12
+_NOUNS = {
+    "log": ("sessions", "pages"),
+    "events": ("cases or sessions", "activities or pages"),
+    "orders": ("baskets", "items"),
+    "one-hot": ("baskets", "items"),
+}
 
 
 def data_view(request: Request) -> View:
@@ -49,8 +55,8 @@ def _actions(data: Dataset) -> Iterator[Markup]:
 
 def _figures(data: Dataset) -> Iterator[tuple[str, str]]:
     if (trips := data.sequences) is not None:
-        yield amount(trips.total), "trips" if data.network else "sessions or baskets"
-        yield f"{len(trips.names):,}", "links" if data.network else "pages or items"
+        yield amount(trips.total), _nouns(data)[0]
+        yield f"{len(trips.names):,}", _nouns(data)[1]
         if len(trips):
             yield f"{np.average(trips.lengths, weights=trips.weights):.1f}", "in each, on average"
     if data.counters is not None:
@@ -72,14 +78,9 @@ def _panels(data: Dataset) -> Iterator[Markup]:
     if data.sequences is not None:
         yield _commonest(data.sequences)
         first = ([_steps(names)] for names in data.sequences.to_lists(ROWS_SHOWN))
-        yield _panel(
-            f"The first {'trips' if data.network else 'sessions or baskets'}", ["In order"], first
-        )
+        yield _panel(f"The first {_nouns(data)[0]}", ["In order"], first)
     if data.counters is not None:
-        columns = counter_table(data.counters)
-        rows = zip(*(cells[:ROWS_SHOWN] for cells in columns.values()), strict=True)
-        cells = ([amount(c) if isinstance(c, float) else c for c in row] for row in rows)
-        yield _panel("The first counters", list(columns), cells)
+        yield _largest(data.counters)
 
 
 def _account(account: LineAccount) -> Markup:
@@ -110,6 +111,30 @@ def _commonest(trips: Sequences) -> Markup:
     top = np.argsort(-visits, kind="stable")[:ROWS_SHOWN]
     rows = ([trips.names[i], amount(visits[i])] for i in top)
     return tag("section.panel", tag("h3", "Most frequent"), table(["Name", "Times"], rows))
+
+
+def _largest(counters: Counters) -> Markup:
+    def state(number: int, outside: str) -> object:
+        return tag("small", outside) if number == OUTSIDE else counters.states[number]
+
+    rows = (
+        [
+            state(counters.source[row], "entry"),
+            state(counters.target[row], "exit"),
+            "unknown" if np.isnan(counters.count[row]) else amount(counters.count[row]),
+        ]
+        for row in np.argsort(-counters.count, kind="stable")[:ROWS_SHOWN]
+    )
+    heads = ["From", "To", "Count"]
+    return tag("section.panel", tag("h3", "The largest counters"), table(heads, rows, words=2))
+
+
+def _nouns(data: Dataset) -> tuple[str, str]:
+    """What the data's sequences are called, and what they are made of."""
+    if data.network:
+        return "trips", "links"
+    known = (_NOUNS[name] for name in data.formats if name in _NOUNS)
+    return next(known, ("sessions or baskets", "pages or items"))
 
 
 def _panel(title: str, heads: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:

@@ -122,12 +122,16 @@ def _spread(text: str) -> str:
 def mark_arrows(text: str) -> str:
     """Replace the arrows. A spreadsheet may have quoted a whole path, or single names."""
     text = _QUOTED_PATH.sub(r"\1", text)
-    # Where paths are joined by >>, a lone > or a closing dash is part of a name.
-    arrow = ">>" if 2 * text.count(">>") > 0.9 * text.count(">") > 0 else ARROW.pattern
+    arrow = ">>" if has_double_arrows(text) else ARROW.pattern
     if '"' not in text and "<" not in text:
         return re.sub(arrow, UNIT_SEPARATOR, text)
     keep = f"({_QUOTED.pattern}|{_TAG.pattern})"
     return re.sub(f"{keep}|{arrow}", lambda match: match[1] or UNIT_SEPARATOR, text)
+
+
+def has_double_arrows(text: str) -> bool:
+    """Where paths are joined by >>, a lone > or a closing dash is part of a name."""
+    return 2 * text.count(">>") > 0.9 * text.count(">") > 0
 
 
 def _is_header(cells: list[str], text: str) -> bool:

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from veilflow.core.arrays import sum_by
 from veilflow.core.formats.layouts import likely_header, rows_under
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import Header, find_header
-from veilflow.core.routes.counters import OUTSIDE, Counters
 
 _ROLES = {
     "from": ("prev", "prevtitle"),
@@ -19,8 +17,9 @@ _ROLES = {
     "type": ("type",),
     "count": ("n",),
 }
+_OUTSIDE = "^other-[a-z]+$"
 _TYPES = {"link", "external", "other", "redlink"}
-_TABBED_ROW = re.compile(rf"[^\t]+\t[^\t]+\t({'|'.join(_TYPES)})\t\d+\s*")
+_TABBED_ROW = re.compile(rf"[^\t]+\t[^\t]+\t({'|'.join(_TYPES)})\t.*")
 
 
 def recognise(source: Source) -> bool:
@@ -38,9 +37,8 @@ def header_of(source: Source) -> Header | None:
     lines = source.sample_lines[:200]
     is_dump = 2 * sum(_TABBED_ROW.fullmatch(line) is not None for line in lines) > len(lines)
     if is_dump:
-        first = next(
-            n for n, line in enumerate(source.sample.split("\n"), 1) if _TABBED_ROW.fullmatch(line)
-        )
+        numbered = enumerate(source.sample.split("\n"), 1)
+        first = next(number for number, line in numbered if line.strip().count("\t") >= 2)
         return Header(first, "\t", [""] * 4, positions, is_data=True, has_quotes=False)
     header = Header(
         guess.line, guess.delimiter, [""] * len(guess.headings), positions, is_data=True
@@ -51,10 +49,12 @@ def header_of(source: Source) -> Header | None:
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
-    from veilflow.core.formats.table_arrays import read_grid
-    from veilflow.core.weblog.columns import Column
+    import pyarrow.compute as pc
 
-    entries, starts, ends, counts, accounts = [], [], [], [], []
+    from veilflow.core.formats.counter_arrays import page_counters
+    from veilflow.core.formats.table_arrays import read_grid
+
+    starts, ends, counts, accounts = [], [], [], []
     for source in sources:
         if (header := header_of(source)) is None:
             raise source.error("a clickstream has the four columns prev, curr, type and n.")
@@ -62,25 +62,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
         blank = grid.blank("from") | grid.blank("to")
         count = grid.counts("count", options.decimal, ~blank)
         kept, account = grid.sift({"no item": blank, "no weight": np.isnan(count)})
-        is_entry = grid.columns["from"].matches("^other-[a-z]+$")
-        entries.append(is_entry[kept])
-        starts.append(grid.columns["from"][kept & ~is_entry])
+        referrers = grid.columns["from"][kept]
+        starts.append(referrers.map(lambda names: pc.replace_substring_regex(names, _OUTSIDE, "")))
         ends.append(grid.columns["to"][kept])
         counts.append(count[kept])
         accounts.append(account)
-    pages, is_entry = Column.joined([*ends, *starts]), np.concatenate(entries)
-    names = tuple(pages.values.to_pylist())
-    start = np.full(len(is_entry), OUTSIDE)
-    start[~is_entry] = pages.codes[len(is_entry) :]
-    moves, move = np.unique(start * len(names) + pages.codes[: len(start)], return_inverse=True)
-    start, end = np.divmod(moves, len(names))
-    reached, symbol = np.unique(end, return_inverse=True)
-    counters = Counters(
-        states=names,
-        symbols=tuple(names[page] for page in reached.tolist()),
-        source=start,
-        target=end,
-        symbol=symbol,
-        count=sum_by(move, np.concatenate(counts), len(moves)),
-    )
-    return Parts(counters=counters, accounts=accounts)
+    return Parts(counters=page_counters(starts, ends, np.concatenate(counts)), accounts=accounts)

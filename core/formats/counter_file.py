@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from veilflow.core.formats.counter_rows import CounterFile, Row, join
 from veilflow.core.formats.layouts import Layout
 from veilflow.core.formats.numbers import read_counts
 from veilflow.core.formats.parameters import ReadOptions
-from veilflow.core.formats.parts import Parts
+from veilflow.core.formats.parts import Ground, Parts
 from veilflow.core.formats.row_accounts import sift
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import (
+    ARRAY_WISE_FROM,
     Header,
     Table,
     find_header,
@@ -60,8 +62,48 @@ def recognise(source: Source) -> bool:
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
+    if (large := _large_page_counters(sources, options)) is None:
+        return _by_rows(sources, options)
+
+    def join_large(ground: Ground) -> Parts:
+        if ground.lookup or ground.nodes:
+            return join([_file(source, options)[0] for source in sources], ground)
+        return Parts(counters=large.counters)
+
+    return Parts(join=join_large, accounts=large.accounts)
+
+
+def _by_rows(sources: Sequence[Source], options: ReadOptions) -> Parts:
     files, accounts = zip(*(_file(source, options) for source in sources), strict=True)
     return Parts(join=partial(join, files), accounts=accounts)
+
+
+def _large_page_counters(sources: Sequence[Source], options: ReadOptions) -> Parts | None:
+    """Large files of nothing but from, to and count are read array-wise."""
+    headers = [(source, _given_header(source, options)) for source in sources]
+    plain = [
+        (source, header)
+        for source, header in headers
+        if header and header.positions.keys() == {"from", "to", "count"}
+        if len(header.headings) == len(header.positions)
+    ]
+    size = sum(len(chunk) for source, _ in plain for chunk in islice(source.chunks(), 1))
+    if len(plain) < len(sources) or size < ARRAY_WISE_FROM:
+        return None
+    from veilflow.core.formats.counter_arrays import has_plain_moves, page_counters
+    from veilflow.core.formats.table_arrays import read_grid
+
+    grids = [read_grid(source, header) for source, header in plain]
+    if not all(map(has_plain_moves, grids)):
+        return None
+    counts = [g.counts("count", options.decimal, np.ones(len(g.lines), np.bool_)) for g in grids]
+    starts, ends = ([grid.columns[role] for grid in grids] for role in ("from", "to"))
+    counters = page_counters(starts, ends, np.concatenate(counts))
+    return Parts(counters=counters, accounts=[LineAccount(len(grid.lines)) for grid in grids])
+
+
+def _given_header(source: Source, options: ReadOptions) -> Header | None:
+    return COUNTERS.header(source, options) if options.columns else _header(source)
 
 
 def counter_table(counters: Counters) -> dict[str, list[Any]]:
@@ -110,7 +152,7 @@ def _header(source: Source) -> Header | None:
 
 
 def _file(source: Source, options: ReadOptions) -> tuple[CounterFile, LineAccount]:
-    header = COUNTERS.header(source, options) if options.columns else _header(source)
+    header = _given_header(source, options)
     if header is None:
         raise source.error("a counter file needs a header with the columns from, to and count.")
     if "count" not in header.positions:

@@ -1,12 +1,18 @@
 """Tables with a whole path or basket in one cell, and perhaps how often it occurred."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from veilflow.core.formats.baskets import ARROW, UNIT_SEPARATOR, find_separator, mark_arrows
+from veilflow.core.formats.baskets import (
+    ARROW,
+    UNIT_SEPARATOR,
+    find_separator,
+    has_double_arrows,
+    mark_arrows,
+)
 from veilflow.core.formats.column_options import NO_COLUMN
 from veilflow.core.formats.item_lists import split_items, with_used_names
 from veilflow.core.formats.layouts import Layout, column_name, unused_like
@@ -14,6 +20,7 @@ from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import DELIMITERS, TOTAL_ROW, Header, heading_key
+from veilflow.core.sequences import Sequences
 
 WEIGHTS = (
     "occurrences", "weight", "frequency", "freq", "count", "n", "sessions", "journeys", "trips",
@@ -28,13 +35,15 @@ _PATHS = (
 # Numbers that name or measure a row, and cannot be its weight.
 _NO_WEIGHT = re.compile(r"|tid|index|row|rank|transaction|order|.*(id|no|nr|number|length)")
 _PYTHON_LIST = re.compile(r"""\[(['"].*['"])?\]""")
+_LIST_MARKS = re.compile(r"""^\[['"]?|['"], ?['"]|['"]?\]$""")
 
 
 def _holds_lists(header: Header, rows: list[list[str]]) -> bool:
     at = header.positions["path"][0]
     key = heading_key(header.headings[at])
-    if key not in (*_LISTS, *_PATHS):
+    if key in ("pagesequence", "journey", "variant") and "weight" in header.positions:
         return True
+    # A column called path may hold single URLs, and those may hold commas.
     marks = f"{ARROW.pattern}|[,;|]" if key != "path" else ARROW.pattern
     return 5 * sum(re.search(marks, row[at]) is not None for row in rows) > len(rows)
 
@@ -48,20 +57,14 @@ JOURNEYS = Layout(
 
 
 def read(source: Source, options: ReadOptions) -> Parts:
-    from veilflow.core.formats.table_arrays import read_grid, texts
+    from veilflow.core.formats.table_arrays import read_grid
 
     header = JOURNEYS.header(source, options)
     if "weight" not in header.positions and options.columns.get("weight") != NO_COLUMN:
         _check_unweighted(source, header)
     grid = read_grid(source, header)
     column = grid.columns["path"]
-    cells = _without_brackets(column.values.to_pylist())
-    separator = options.separator
-    if separator == "auto":
-        separator = _separator(cells[:: 1 + len(cells) // 5000])
-    if separator == "arrow":
-        cells = mark_arrows("\0".join(cells)).split("\0")
-    paths = split_items(texts(cells), DELIMITERS.get(separator, UNIT_SEPARATOR))
+    paths = _split(column.values, options.separator)
     is_last = np.arange(len(grid.lines)) == len(grid.lines) - 1
     unwanted = {
         "no item": (paths.lengths == 0)[column.codes],
@@ -87,14 +90,23 @@ def _check_unweighted(source: Source, header: Header) -> None:
             )
 
 
-def _without_brackets(cells: Sequence[str]) -> list[str]:
-    """pandas saves a list of items as `['a', 'b']`."""
-    if not all(_PYTHON_LIST.fullmatch(cell) for cell in cells if cell):
-        return list(cells)
-    return [re.sub(r"""['"], ?['"]""", ">>", cell[2:-2]) for cell in cells]
+def _split(cells: Any, separator: str) -> Sequences:
+    from veilflow.core.formats.table_arrays import texts
 
-
-def _separator(cells: Sequence[str]) -> str:
-    """Names in a path often hold commas, and seldom arrows."""
-    has_arrows = 5 * sum(ARROW.search(cell) is not None for cell in cells) > len(cells)
-    return "arrow" if has_arrows else find_separator("\n".join(cells))
+    sample = [cell for cell in cells[:: 1 + len(cells) // 5000].to_pylist() if cell]
+    if all(map(_PYTHON_LIST.fullmatch, sample)):
+        # pandas saves a list of items as ['a', 'b'].
+        marked = (_LIST_MARKS.sub(UNIT_SEPARATOR, cell) for cell in cells.to_pylist())
+        return split_items(texts(marked), UNIT_SEPARATOR)
+    if separator == "auto":
+        # Names in a path often hold commas, and seldom arrows.
+        has_arrows = 5 * sum(ARROW.search(cell) is not None for cell in sample) > len(sample)
+        separator = "arrow" if has_arrows else find_separator("\n".join(sample))
+        # A name with a space in it is likelier than a path of names that are plain words.
+        if separator == "space" and re.search(r"[^\W\d] [^\W\d]", "\n".join(sample)):
+            separator = "arrow"
+    if separator != "arrow":
+        return split_items(cells, DELIMITERS[separator])
+    if has_double_arrows("\n".join(sample)):
+        return split_items(cells, ">>")
+    return split_items(texts(mark_arrows("\0".join(cells.to_pylist())).split("\0")), UNIT_SEPARATOR)

@@ -102,8 +102,10 @@ def likely_header(source: Source, options: ReadOptions | None) -> Header:
     delimiter = max(DELIMITERS.values(), key=regularity)
     width = regularity(delimiter)[1]
     rows = sample_rows(source, delimiter, 50) or [(1, [""])]
-    full = (row for row in rows if len(row[1]) == width and sum(map(bool, row[1])) > 1)
-    line, cells = next(full, rows[0])
+    wide = [row for row in rows if len(row[1]) == width] or rows
+    # Titles fill few of their cells. pandas leaves the heading of its row numbers blank.
+    filled = [sum(map(bool, cells)) + (not cells[0]) for _, cells in wide]
+    line, cells = next(row for row, n in zip(wide, filled, strict=True) if 2 * n > max(filled))
     if source.has_header:
         return Header(1, ",", (sample_rows(source, ",", 1) or rows)[0][1], {})
     if options and options.first_row == "data":

@@ -80,8 +80,9 @@ def _kept(grid: Grid, options: ReadOptions) -> _Rows:
     unwanted = {f"no {owner}": grid.blank(owner), "no item": grid.blank("item")}
     whole: Bools = ~np.logical_or.reduce(list(unwanted.values()))
     if "quantity" in columns:
-        quantity = grid.numbers("quantity", options.decimal, whole)
-        unwanted |= {"return": quantity < 0, "zero": quantity == 0}
+        # Only the sign matters, however an accounting program writes it.
+        unwanted["return"] = columns["quantity"].matches(r"^[-−–(].*[1-9]|[1-9].*-$")
+        unwanted["zero"] = columns["quantity"].matches(r"^[-+]?[.,]?0[0.,]*$")
     if "lifecycle" in columns and columns["lifecycle"].matches("(?i)^complete$").any():
         unwanted["incomplete"] = ~columns["lifecycle"].matches("(?i)^(complete)?$")
     time = None

@@ -69,6 +69,10 @@ def read(source: Source, options: ReadOptions) -> Parts:
     unwanted = {}
     if "case" in grid.columns:
         unwanted["total"] = grid.columns["case"].matches(TOTAL_ROW)
+        # Where absence is spelled out, a row with nothing but a name is a note.
+        cells = [grid.columns[f"“{item}” cell"] for item in items]
+        if any(column.matches("(?i)^[0fn]").any() for column in cells):
+            unwanted["total"] |= np.logical_and.reduce([column.matches("^$") for column in cells])
         rows = ~unwanted["total"]
     weights = grid.counts("weight", options.decimal, rows) if "weight" in grid.columns else None
     if weights is not None:

@@ -180,8 +180,8 @@ def standard_cell(cell: str) -> str:
 
 
 def body_of(source: Source, header: Header) -> str:
-    """The text from the header's line on."""
-    return source.text().split("\n", header.line - 1)[-1]
+    """The text from the header's line on, without the fence that closes a pasted table."""
+    return source.text().split("\n", header.line - 1)[-1].rstrip("\n").removesuffix("\n```")
 
 
 def cells_by_row(

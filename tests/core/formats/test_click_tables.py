@@ -1,5 +1,6 @@
 import io
 from collections import Counter
+from unittest import mock
 
 import numpy as np
 import openpyxl
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from veilflow.core.analysis.sessions import rejects_of
 from veilflow.core.errors import InputError, ParameterError
-from veilflow.core.formats import baskets, tables
+from veilflow.core.formats import baskets, counter_file, tables
 from veilflow.core.formats.reading import read
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.table_arrays import read_columns, spelled
@@ -150,6 +151,21 @@ def test_every_dropped_row_is_listed_with_its_reason():
     assert rejects == [(5, "return"), (7, "no item"), (8, "no case"), (9, "zero")]
 
 
+def test_only_the_sign_of_a_quantity_matters():
+    rows = '1,a,"1,200"\n1,b,(2)\n1,c,2-\n1,d,−1\n1,e,"0,0"\n1,f,0.5\n'
+    assert paths("invoice,item,quantity\n" + rows) == [["a", "f"]]
+
+
+def test_titles_and_notes_around_a_one_hot_table_are_no_baskets():
+    text = "Details,,Values,\nid,a,b,c\n1,1,0,1\n2,0,0,0\nCounted in May\n"
+    assert paths(text) == [["a", "c"], []]
+
+
+def test_an_odd_first_line_of_a_clickstream_is_not_passed_over():
+    with pytest.raises(InputError, match="line 1: the count “n/a”"):
+        read_text("other-empty\tA\texternal\tn/a\n" + "A\tB\tlink\t10\n" * 3)
+
+
 def test_an_activity_that_starts_and_completes_counts_once():
     text = "case,activity,lifecycle:transition\n1,a,start\n1,a,COMPLETE\n1,b,\n"
     assert paths(text) == [["a", "b"]]
@@ -225,6 +241,23 @@ def test_arrow_and_python_read_a_table_alike(rows):
             table.lines,
             [*table.columns.values()],
         )
+
+
+PAGES = st.sampled_from(["", "a", "b", "c", "Total"])
+
+
+@given(st.lists(st.tuples(PAGES, PAGES, st.sampled_from(["1", "2.5", ""])), min_size=1))
+def test_large_counter_files_read_as_small_ones(rows):
+    def outcome():
+        try:
+            data = read_text("from,to,count\n" + "\n".join(map(",".join, rows)))
+        except InputError as error:
+            return str(error)
+        return repr(vars(data.counters)), data.account, data.notices
+
+    small = outcome()
+    with mock.patch.object(counter_file, "ARRAY_WISE_FROM", 0):
+        assert outcome() == small
 
 
 @pytest.mark.parametrize("mark", [",", " ", " >> "])
