@@ -12,7 +12,7 @@ from veilflow.core.routes.destinations.descent import descend
 from veilflow.core.routes.destinations.dual import Dual, Point
 from veilflow.core.routes.destinations.flows import by_group
 from veilflow.core.routes.destinations.moves import count_moves
-from veilflow.core.routes.destinations.prior import Habits, prior_of
+from veilflow.core.routes.destinations.prior import Habits, prior_of, sharpened
 from veilflow.core.routes.destinations.setting import Setting, setting_of
 from veilflow.core.routes.destinations.states import automaton_from
 from veilflow.core.routes.network import Network
@@ -20,8 +20,8 @@ from veilflow.core.routes.street_counts import StreetCounts
 
 # Counts cannot tell these drivers apart, so the model is the mean of a fit for each kind.
 MIXED_HABITS = (
-    Habits(detour=60, turn=2.5),
-    Habits(detour=40, turn=0, main_roads=0.2),
+    Habits(detour=60, turn=2),
+    Habits(detour=60, turn=0, main_roads=0.05),
 )
 # A large network has one fit, and steps times states stay within WORK.
 USUAL_HABITS = Habits(detour=45, turn=0.7)
@@ -68,7 +68,9 @@ def fit_destinations(
     setting = setting_of(network, counted)
     moves = setting.moves
     states = len(moves.links) * (int(setting.group.max()) + 1)
-    mixed = MIXED_HABITS if states <= MOST_STATES_TO_MIX else (USUAL_HABITS,)
+    mixed = [sharpened(habits, setting) for habits in MIXED_HABITS]
+    if states > MOST_STATES_TO_MIX:
+        mixed = [USUAL_HABITS]
     steps = min(MOST_STEPS, max(WORK // states, ROUNDS))
     towards = np.zeros((setting.group.max() + 1, len(moves.number)))
     for number, habits in enumerate(mixed):

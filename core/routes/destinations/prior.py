@@ -1,6 +1,6 @@
 """What the map says about traffic before it is fitted: where trips go, and by which routes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,10 @@ class Habits:
 
 
 U_TURN = 6.0
+# Habits are stated for trips of up to this many links.
+_USUAL_LINKS = 15
+# Sharpening stops where the longest trip weighs e to the minus this, well above NO_WAY.
+_FAINTEST = 330
 # A pair keeps at least this much of its trips if its best routes are counted as empty.
 _CLOSED_ROUTES = 0.05
 # Among many short links, ever longer ways can outweigh the short ones. Each move is then made
@@ -38,6 +42,13 @@ class Prior:
 
     trips: Floats
     log_weight: Floats
+
+
+def sharpened(habits: Habits, setting: Setting) -> Habits:
+    """A trip of more links has more ways round, which together would outweigh the best one."""
+    most = _FAINTEST * setting.mean_trip / setting.longest_trip
+    detour = min(habits.detour * setting.links_per_trip / _USUAL_LINKS, most)
+    return replace(habits, detour=max(detour, habits.detour))
 
 
 def prior_of(setting: Setting, habits: Habits) -> Prior:

@@ -34,6 +34,8 @@ class Setting:
     seconds: Floats
     busyness: Floats
     mean_trip: float
+    longest_trip: float
+    links_per_trip: float
     bends: Floats
     u_turns: Bools
 
@@ -55,12 +57,14 @@ def setting_of(network: Network, counted: Counted) -> Setting:
     )
 
     traffic = _link_traffic(moves)
+    mean_link = float(roads.seconds[moves.links].mean())
     known, busyness = np.isfinite(traffic), np.ones(len(network.links))
     if known.any():
         busyness[moves.links[known]] = (traffic[known] + 1) / np.median(traffic[known] + 1)
         # The counts may show that trips are shorter than between random entries and exits.
         seconds = roads.seconds[moves.links]
         driven = np.average(traffic[known], weights=seconds[known]) * seconds.sum()
+        mean_link = float(np.average(seconds[known], weights=traffic[known]))
         counted_trip = driven / moves.guess[moves.entries].sum()
         mean_trip = float(np.clip(counted_trip, mean_trip / 5, mean_trip))
     turning = roads.turn_costs - roads.u_turn_cost * u_turns
@@ -73,6 +77,8 @@ def setting_of(network: Network, counted: Counted) -> Setting:
         seconds=roads.seconds,
         busyness=busyness,
         mean_trip=mean_trip,
+        longest_trip=float(times[np.isfinite(times)].max()),
+        links_per_trip=mean_trip / mean_link,
         bends=np.nan_to_num(turning / (TURN_COST * np.median(roads.seconds))),
         u_turns=u_turns,
     )
