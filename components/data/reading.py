@@ -36,7 +36,7 @@ def reading_view(
     data = outcome if isinstance(outcome, Dataset) else None
     formats = {preview.format, *(data.formats if data else ())}
     fields = (reading_field(option, given) for option in _options(preview, formats))
-    steps = step_cards(data and data.account, given) if preview.format == "log" else None
+    steps = step_cards(data.account if data else None, given) if preview.format == "log" else None
     banner = _banner(preview, outcome) if isinstance(outcome, VeilflowError) else None
     return {
         "data-options": joined([_format_field(preview, given), *fields]),

@@ -48,7 +48,7 @@ def _in_order_seen(numbers: Ints) -> tuple[Ints, Ints]:
     seen = Column.of(_as_arrow(numbers[inside]))
     places = np.full(len(numbers), OUTSIDE)
     places[inside] = seen.codes
-    return np.from_dlpack(seen.values), places
+    return np.from_dlpack(seen.values).astype(np.int64), places
 
 
 def _as_arrow(numbers: Ints) -> Any:

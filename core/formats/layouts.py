@@ -33,7 +33,9 @@ class Layout:
 
     def recognise(self, source: Source) -> bool:
         header = self.find(source, None)
-        return header is not None and self.fits(header, rows_under(source, header))
+        if header is None or not (source.has_header or _heads_a_table(source, header)):
+            return False
+        return self.fits(header, rows_under(source, header))
 
     def find(self, source: Source, options: ReadOptions | None) -> Header | None:
         """The first header in which every needed role, and every given one, has a column."""
@@ -150,6 +152,20 @@ def column_name(header: Header, at: int) -> str:
 
 def columns_of(header: Header) -> str:
     return listing([column_name(header, at) for at in range(len(header.headings))], 12)
+
+
+def _heads_a_table(source: Source, header: Header) -> bool:
+    """A path through pages called cart and product is no header: those names come again."""
+    used = [at for positions in header.positions.values() for at in positions]
+    names, width = {header.headings[at] for at in used}, len(header.headings)
+    rows = sample_rows(source, header.delimiter)
+    below = [cells for line, cells in rows if line > header.line and cells != header.headings]
+    if header.line > rows[0][0] and 2 * sum(len(cells) == width for cells in below) < len(below):
+        return False
+    return all(
+        names.isdisjoint([cells[at] for at in used] if len(cells) == width else cells)
+        for cells in below
+    )
 
 
 def _given(options: ReadOptions | None) -> Mapping[str, str]:

@@ -116,7 +116,8 @@ def _pairs(first: Ints, second: Ints) -> Ints:
 
 def _distinct(numbers: Ints) -> Ints:
     numbers = np.sort(numbers)
-    return numbers[np.diff(numbers, prepend=-1) != 0]
+    is_new: Bools = np.diff(numbers, prepend=-1) != 0
+    return numbers[is_new]
 
 
 def _is_shared(case: Ints, visitor: Column) -> bool:

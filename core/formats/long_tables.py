@@ -67,7 +67,7 @@ EVENTS = Layout(
 def read_orders(sources: Sequence[Source], options: ReadOptions) -> Parts:
     from veilflow.core.formats.long_rows import sequences_of
 
-    return sequences_of([(one, ORDERS.header(one, options)) for one in sources], options)
+    return sequences_of([(one, _order_header(one, options)) for one in sources], options)
 
 
 def read_events(sources: Sequence[Source], options: ReadOptions) -> Parts:
@@ -77,6 +77,17 @@ def read_events(sources: Sequence[Source], options: ReadOptions) -> Parts:
     header = tables[0][1]
     keys = [heading_key(header.headings[at]) for at in header.positions.get("case", [])]
     return sequences_of(tables, options, per_visitor=any(key in _SESSIONS for key in keys))
+
+
+def _order_header(source: Source, options: ReadOptions) -> Header:
+    header = ORDERS.header(source, options)
+    is_settled = "quantity" in header.positions or "quantity" in options.columns
+    if not is_settled and (numbers := unused_like(source, header, r"-?\d{1,4}")):
+        source.note(
+            "no column is known as the quantity, so any returns count as sales. If it is "
+            f"{column_name(header, numbers[-1])}, give it as quantity_column."
+        )
+    return header
 
 
 def _event_header(source: Source, options: ReadOptions) -> Header:

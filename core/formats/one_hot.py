@@ -31,13 +31,18 @@ def recognise(source: Source, options: ReadOptions | None = None) -> bool:
     rows, items = rows_under(source, header), _item_positions(header)
     if len(rows) > 2 and re.search(TOTAL_ROW, rows[-1][0]):
         rows.pop()
-    if len(items) < 2 or not rows or all(_FLAG.fullmatch(header.headings[at]) for at in items):
+    cells = {row[at].casefold() for row in rows for at in items}
+    if len(items) < 2 or not any(cells) or not all(map(_FLAG.fullmatch, cells)):
         return False
-    cells = {row[at] for row in rows for at in items}
-    # A few short baskets of items called x and y are no table.
-    is_plain = len(rows) > 3 or any(cell[:1].isdigit() or len(cell) > 1 for cell in cells)
+    if source.has_header:
+        return True
+    # A few short baskets of items called 0, 1 and 2, or x and y, are no table.
+    names = [header.headings[at] for at in items]
+    has_words = any(cell[:1].isdigit() or len(cell) > 1 for cell in cells)
+    is_plain = len(rows) > 3 or (has_words and not all(map(str.isdigit, names)))
     is_even = 10 * len(rows) >= 8 * len(sample_rows(source, header.delimiter)[TITLE_ROWS:])
-    return all(map(_FLAG.fullmatch, cells)) and any(cells) and is_plain and is_even
+    has_one_yes = len(cells & {"x", "y", "t"}) < 2
+    return is_plain and is_even and has_one_yes and not all(map(_FLAG.fullmatch, names))
 
 
 def header_of(source: Source, options: ReadOptions | None) -> Header:

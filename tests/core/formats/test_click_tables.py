@@ -156,6 +156,24 @@ def test_only_the_sign_of_a_quantity_matters():
     assert paths("invoice,item,quantity\n" + rows) == [["a", "f"]]
 
 
+def test_a_quantity_under_an_unknown_heading_is_pointed_out():
+    assert "If it is “Menge”" in read_text("invoice,item,Menge\n1,a,2\n1,b,-1\n").notices[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "home,product,cart\nhome,cart\nproduct,cart\n",
+        "cart,product\nhome,cart\n",
+        "home\nuser,page,login\nhome,help\nfaq,home\n",
+        "a,b\n" + "x,y\ny,x\n" * 3,
+        "1,2\n0,1\n2,0\n",
+    ],
+)
+def test_paths_through_pages_with_the_names_of_columns_are_no_table(text):
+    assert paths(text) == [line.split(",") for line in text.splitlines()]
+
+
 def test_titles_and_notes_around_a_one_hot_table_are_no_baskets():
     text = "Details,,Values,\nid,a,b,c\n1,1,0,1\n2,0,0,0\nCounted in May\n"
     assert paths(text) == [["a", "c"], []]
