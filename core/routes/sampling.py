@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from veilflow.core.arrays import offsets_of
+from veilflow.core.arrays import Ints, offsets_of
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.sequences import Sequences
 
@@ -20,7 +20,8 @@ def sample_trips(automaton: Automaton, trips: int, *, seed: int) -> Sequences:
     move_at, ends = np.searchsorted(edges, cells, side="right") - 1, np.append(edges[1:], np.inf)
     trip = np.arange(trips, dtype=np.int32)
     state = random.choice(len(automaton.states), trips, p=automaton.start)
-    lengths, steps = np.zeros(trips, dtype=np.int64), []
+    lengths = np.zeros(trips, dtype=np.int64)
+    steps: list[tuple[Ints, Ints]] = []
     while len(trip):
         point = edges[first_move[state]] + random.random(len(trip))
         drawn = move_at[(point * _CELLS).astype(np.int64)]
