@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from veilflow.core.errors import ParameterError
 from veilflow.core.formats import (
-    access_log,
     baskets,
     clickstream,
     count_table,
@@ -32,6 +31,7 @@ from veilflow.core.formats import (
 )
 from veilflow.core.formats.assembly import joined_sequences
 from veilflow.core.formats.column_options import NO_COLUMN
+from veilflow.core.formats.logs import layouts as log_layouts
 from veilflow.core.formats.lookalikes import foreign_format, foreign_table
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
@@ -81,15 +81,15 @@ FORMATS = {
     "geojson": Format(geojson.recognise, geojson.read),
     "utdf": Format(utdf.recognise, utdf.read),
     "tntp": Format(tntp.recognise, tntp.read),
-    "log": Format(access_log.recognise, access_log.read),
+    "log": Format(log_layouts.recognise, log_layouts.read),
     "gmns": Format(_plain_text(gmns.recognise), gmns.read),
     "clickstream": Format(_plain_text(clickstream.recognise), clickstream.read),
     "counters": Format(_plain_text(counter_file.recognise), counter_file.read),
+    "journeys": Format(_plain_text(journeys.JOURNEYS.recognise), _one_by_one(journeys.read)),
     "link-counts": Format(_plain_text(count_table.recognise), count_table.read),
     "nodes": Format(_plain_text(node_table.recognise), node_table.read),
     "spmf": Format(_plain_text(spmf.recognise), _one_by_one(spmf.read)),
     "one-hot": Format(_plain_text(one_hot.recognise), _one_by_one(one_hot.read)),
-    "journeys": Format(_plain_text(journeys.JOURNEYS.recognise), _one_by_one(journeys.read)),
     "orders": Format(_plain_text(long_tables.ORDERS.recognise), long_tables.read_orders),
     "events": Format(_plain_text(long_tables.EVENTS.recognise), long_tables.read_events),
     FALLBACK: Format(
@@ -111,6 +111,8 @@ LAYOUTS = {
 def format_of(source: Source, options: ReadOptions) -> str | None:
     """The format that the content shows, or else the one that the given columns belong to."""
     found = next((name for name, format in FORMATS.items() if format.recognise(source)), None)
+    if options.log_format and found in (None, FALLBACK, *LAYOUTS):
+        return "log"
     roles = {role for role, name in options.columns.items() if name != NO_COLUMN}
     if (
         not roles

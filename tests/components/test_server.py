@@ -59,6 +59,20 @@ def test_no_upload_stays_on_disk(content, server, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_start_of_a_file_is_in_the_reply_and_a_mistyped_option_keeps_it_there(server):
+    form = {"files": (io.BytesIO(b"case,page\nsecret-id,a\n"), "t.csv"), "session_minutes": "x"}
+    answer = server.test_client().post("/upload", data=form).json
+    assert "session_minutes must be" in answer["error"]
+    assert "secret-id" in answer["html"]["data-reading"]
+
+
+def test_an_upload_whose_browser_has_left_is_not_kept(server):
+    client = server.test_client()
+    answer = send(client, environ_base={"waitress.client_disconnected": lambda: True}).json
+    assert "cancelled" in answer["error"]
+    assert "counts.csv" not in offered(client)
+
+
 def test_one_byte_over_the_limit_is_refused_and_the_earlier_data_stays(server, monkeypatch):
     monkeypatch.setattr(upload, "MOST_BYTES", len(COUNTS))
     client = server.test_client()
