@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from veilflow.core.analysis.rules import mine_itemsets as mine_itemsets
     from veilflow.core.analysis.rules import mine_rules as mine_rules
     from veilflow.core.analysis.rules import randomize as randomize
+    from veilflow.core.analysis.sessions import rejects_of as rejects_of
     from veilflow.core.analysis.sharing import count as count
     from veilflow.core.analysis.simulation import simulate as simulate
     from veilflow.core.analysis.volumes import link_volumes as link_volumes
@@ -57,6 +58,7 @@ _MODULES = {
     "read": "formats.reading",
     "read_items": "formats.saving",
     "read_key": "formats.saving",
+    "rejects_of": "analysis.sessions",
     "required_trips": "routes.significance",
     "save": "formats.saving",
     "save_counters": "formats.saving",

@@ -33,6 +33,7 @@ def flags(*settings: Any, defaults: bool = True) -> Callable[[Command], Command]
     def decorate(command: Command) -> Command:
         for setting in reversed(settings):
             options, default = getattr(setting, "options", None), setting.default
+            default = ",".join(default) if isinstance(default, tuple) else default
             command = click.option(
                 f"--{setting.name.replace('_', '-')}",
                 metavar="|".join(options) if options else "VALUE",
@@ -260,14 +261,25 @@ def count(files: tuple[str, ...], output: str, **given: Any) -> None:
 
 
 @main.command()
+@click.option("--rejects", metavar="FILE", help="Write each dropped line's number and reason.")
 @prints_result
 @reads_files
-def sessions(files: tuple[str, ...], as_json: bool, output: str | None, **given: Any) -> None:
+def sessions(
+    files: tuple[str, ...], rejects: str | None, as_json: bool, output: str | None, **given: Any
+) -> None:
     """List the sessions in access logs, and account for every line."""
     from veilflow.core.analysis.sessions import sessions_of
 
     settings = present(given)
-    found = sessions_of(load(files, given, output), settings)
+    refuse_overwriting(rejects, list(files))
+    if rejects and output and Path(rejects).resolve() == Path(output).resolve():
+        raise ParameterError("The rejects and the sessions need different files.")
+    data = load(files, given, output)
+    found = sessions_of(data, settings)
+    if rejects:
+        listed = veilflow.rejects_of(data, settings)
+        veilflow.save(listed, rejects)
+        tell(*listed.notices, f"Wrote {len(listed):,} dropped lines to {rejects}.")
     account = found.account
     dropped = "".join(f", {count:,} {reason}" for reason, count in account.dropped.items() if count)
     title = f"{len(found):,} sessions from {account.lines:,} lines: {account.kept:,} kept{dropped}."

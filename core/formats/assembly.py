@@ -1,31 +1,30 @@
 """The parts that files contribute, put together as one data set."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
 from veilflow.core.arrays import offsets_of
-from veilflow.core.dataset import Dataset, LineAccount, Reject
+from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError
 from veilflow.core.formats.gathering import gather
 from veilflow.core.formats.joining import on_one_network
-from veilflow.core.formats.parameters import MAX_REJECTS, ReadOptions
-from veilflow.core.formats.parts import LogBlock, Named, Parts
+from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.parts import Named, Parts
 from veilflow.core.formats.row_accounts import added
 from veilflow.core.formats.tables import quoted
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
 from veilflow.core.sequences import Sequences
-
-if TYPE_CHECKING:
-    from veilflow.core.weblog.requests import Requests
+from veilflow.core.weblog.groups import group_pages
 
 
 def assemble(name: str, named: Sequence[Named], options: ReadOptions) -> Dataset:
     _check_kinds(named)
     if logs := [log for _, part in named for log in part.logs]:
-        return _sessions(name, logs, options)
+        from veilflow.core.formats.logs.accounting import read_logs
+
+        return read_logs(name, logs, options)
     accounts = [account for _, part in named for account in part.accounts]
     network, named = on_one_network(named)
     _check_kinds(named)
@@ -45,6 +44,12 @@ def assemble(name: str, named: Sequence[Named], options: ReadOptions) -> Dataset
         notices.append("The other files' traffic is used in place of the network file's counts.")
     if sequences and periods:
         notices.append("There are both whole trips and street counts. The trips are what is mined.")
+    joined = joined_sequences(sequences) if sequences else None
+    if options.groups and joined is not None and not network:
+        joined, unused = group_pages(joined, options.groups)
+        notices += unused
+    elif options.groups:
+        notices.append("Page groups were not used, as they apply to sessions and paths only.")
     return Dataset(
         name=name,
         network=network,
@@ -53,7 +58,7 @@ def assemble(name: str, named: Sequence[Named], options: ReadOptions) -> Dataset
         account=added(accounts) if accounts else None,
         simulated=saved.simulated and not is_recounted,
         notices=tuple(notices),
-        sequences=joined_sequences(sequences) if sequences else None,
+        sequences=joined,
         counters=next((part.counters for part in parts if part.counters), None),
         release=next((part.release for part in parts if part.release is not None), None),
     )
@@ -112,38 +117,3 @@ def joined_sequences(all_sequences: Sequence[Sequences]) -> Sequences:
         tuple(codes),
         np.concatenate(weights) if any(s.weights is not None for s in all_sequences) else None,
     )
-
-
-def _sessions(name: str, logs: Sequence[Iterable[LogBlock]], options: ReadOptions) -> Dataset:
-    from veilflow.core.weblog.pipeline import find_sessions
-
-    malformed = 0
-    rejects: list[Reject] = []
-
-    def requests(log: Iterable[LogBlock]) -> Iterator["Requests"]:
-        nonlocal malformed
-        for block in log:
-            malformed += block.malformed
-            rejects.extend(block.rejects[: MAX_REJECTS - len(rejects)])
-            yield block.requests
-
-    sessions = find_sessions(map(requests, logs), options)
-    dropped = {"malformed": malformed, **sessions.dropped}
-    account = LineAccount(len(sessions.sequences.symbols), dropped, tuple(rejects))
-    notices = list(sessions.notices)
-    if rejects:
-        first = rejects[0]
-        if malformed == account.lines:
-            cause = f"{first.reason}, and no other line can be read either."
-            raise InputError(cause, file=first.file, line=first.line)
-        listed = f" Only the first {MAX_REJECTS:,} are listed." if malformed > MAX_REJECTS else ""
-        notices.append(
-            f"{malformed:,} of {account.lines:,} lines could not be read, the first at "
-            f"{first.file}, line {first.line}: {first.reason}.{listed}"
-        )
-    if not account.kept:
-        reasons = ", ".join(f"{reason} {count:,}" for reason, count in dropped.items() if count)
-        notices.append(
-            f"No line is a page view, so there are no sessions. Dropped: {reasons or 0}."
-        )
-    return Dataset(name=name, sequences=sessions.sequences, account=account, notices=tuple(notices))

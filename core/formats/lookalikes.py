@@ -29,13 +29,13 @@ _TEXT = {
     r'\s*\{\s*".*\}\s*\n\s*\{\s*"': "JSON lines",
     r"""\s*(\{\s*["'}]|\[\s*[\[{"'\]]|\[\s*\d+\s*,)""": "JSON",
     r"\s*<[?!]": "XML",
-    r"(#.*\n)*#Fields:": "a W3C log, as IIS and CloudFront write",
+    r"(#.*\n)*#Fields:": "a W3C log without a time, URL or client",
     r"(?is)(\s*%[^\n]*\n)*+\s*@relation": "an ARFF table",
     r"version https://git-lfs": "a Git LFS pointer in place of the data",
 }
 # Patterns of most of a file's lines.
 _LINES = {
-    r'"(GET|POST|HEAD) \S| HTTP/\d': "an access log in a layout other than common or combined",
+    r'"(GET|POST|HEAD) \S| HTTP/\d': "an access log in an unknown layout (give its log_format)",
     r"\d[-/]\w+[-/]\d+[ T:]\d\d?:\d\d|(^|[\s\[])\d\d:\d\d:\d\d": "a log or a table of timed events",
     r'^[^>]*>.*[,;\t] ?"?\d+"?\s*$|^"?\d+"?[,;\t].*>': "a table of journeys with weights or ids",
     r"^[\d ]+:[\d.]+:[\d. ]+$|#SUP:": "an SPMF file with utilities or supports",

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from veilflow.core.dataset import LineAccount, Reject
+    from veilflow.core.dataset import LineAccount
     from veilflow.core.formats.gathering import Count
     from veilflow.core.formats.lookup import Lookup
     from veilflow.core.formats.positions import Nodes
@@ -18,19 +18,9 @@ if TYPE_CHECKING:
     from veilflow.core.routes.streets import Drawn
     from veilflow.core.rules.release import Release
     from veilflow.core.sequences import Sequences
-    from veilflow.core.weblog.requests import Requests
 
 # A file's name and a line in it.
 Place = tuple[str, int]
-
-
-@dataclass(frozen=True, eq=False)
-class LogBlock:
-    """A block of a log: its requests, how many lines were malformed, and the first of those."""
-
-    requests: Requests
-    malformed: int
-    rejects: list[Reject]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +52,7 @@ class Parts:
     counters: Counters | None = None
     sequences: Sequences | None = None
     release: Release | None = None
-    logs: tuple[Iterable[LogBlock], ...] = ()
+    logs: tuple[Source, ...] = ()
     places: Mapping[str, Place] = field(default_factory=dict)
     accounts: Sequence[LineAccount] = ()
     about: str = ""

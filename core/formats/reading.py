@@ -2,9 +2,10 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -27,12 +28,18 @@ from veilflow.core.formats.registry import FALLBACK, FORMATS, MAPS, format_of
 from veilflow.core.formats.sources import Source, sources_at, unzipped
 
 
-def read(*sources: object, format: str | None = None, **options: object) -> Dataset:
+def read(
+    *sources: object,
+    format: str | None = None,
+    progress: Callable[[float], object] | None = None,
+    **options: object,
+) -> Dataset:
     """Read files that together form one data set, such as a network and its routes.
 
     A source is the path of a file, folder or zip, a `Source.from_bytes(name, content)`, a pandas
     DataFrame, or a list of lists of items. Formats are recognised from the content
     unless `format` names one. The options are those of `parameters.READ_OPTIONS`.
+    `progress` is given the share that is done, from 0 to 1, and may raise to cancel.
 
     >>> read([["a", "b"], ["a"]]).sequences.to_lists()
     [['a', 'b'], ['a']]
@@ -52,11 +59,15 @@ def read(*sources: object, format: str | None = None, **options: object) -> Data
             is_blank = all(map(is_empty, files))
             cause = "it is empty." if is_blank else "it holds no trips, counts or network."
             raise InputError(cause, file=name)
+        if progress:
+            _watch([file for group in groups.values() for file in group], progress)
         for format_name, group in groups.items():
             _note_copies(group)
             parts = FORMATS[format_name].read(group, settings)
             named.append((_name([file.name for file in group]), parts))
         dataset = assemble(name, named, settings)
+    if progress:
+        progress(1.0)
     notices = [notice for file in files for notice in file.notices]
     return replace(
         dataset,
@@ -65,13 +76,28 @@ def read(*sources: object, format: str | None = None, **options: object) -> Data
     )
 
 
+def _watch(files: Sequence[Source], progress: Callable[[float], object]) -> None:
+    """Each file has an equal part of nine tenths. The rest is for putting them together."""
+    shares = dict.fromkeys(files, 0.0)
+    done = 0.0
+
+    def advance(file: Source, share: float) -> None:
+        nonlocal done
+        done += max(share - shares[file], 0.0)
+        shares[file] = max(share, shares[file])
+        progress(0.9 * done / len(files))
+
+    for file in files:
+        file.watchers.append(partial(advance, file))
+
+
 def _understood(source: object) -> list[Path | Source | Parts]:
     if isinstance(source, str | os.PathLike):
         if not os.fspath(source):
             raise InputError("A file name is blank.")
         return [Path(os.path.expanduser(source))]  # noqa: PTH111 (Path's raises on "~$book.csv")
     if isinstance(source, Source):
-        return [replace(source, notices=[])]
+        return [replace(source, notices=[], watchers=[])]
     if hasattr(source, "columns") and hasattr(source, "convert_dtypes"):
         return [frame_source(source)]
     if isinstance(source, Iterable) and not isinstance(source, bytes | Mapping | io.IOBase):

@@ -62,6 +62,8 @@ class Source:
     found: bool = False
     notices: list[str] = field(default_factory=list)
     has_header: bool = False
+    # Each is told what share of the file has been read.
+    watchers: list[Callable[[float], None]] = field(default_factory=list)
 
     @classmethod
     def from_bytes(cls, name: str, content: bytes) -> "Source":
@@ -76,7 +78,7 @@ class Source:
     @cached_property
     def head(self) -> bytes:
         """The first unpacked bytes."""
-        with self._unpacked() as stream:
+        with self._unpacked() as (stream, _):
             return stream.read(HEAD_BYTES)
 
     @cached_property
@@ -94,12 +96,21 @@ class Source:
     def chunks(self, limit: int = MAX_FILE_BYTES) -> Iterator[bytes]:
         """The unpacked bytes, piece by piece."""
         size = 0
-        with self._unpacked() as stream:
+        for chunk, share in self._pieces():
+            size += len(chunk)
+            if size > limit:
+                raise _too_large(self.name, limit)
+            for watcher in self.watchers:
+                watcher(share)
+            yield chunk
+
+    def _pieces(self) -> Iterator[tuple[bytes, float]]:
+        """Apart from `chunks`, so that what a watcher raises is not taken for damage."""
+        with _reported(self.name), self.opener() as whole:
+            size = whole.seek(0, io.SEEK_END) if self.watchers else 0
+        with self._unpacked() as (stream, packed):
             while chunk := stream.read(BLOCK_BYTES):
-                size += len(chunk)
-                if size > limit:
-                    raise _too_large(self.name, limit)
-                yield chunk
+                yield chunk, packed.tell() / size if size else 0.0
 
     def content(self) -> bytes:
         return b"".join(self.chunks())
@@ -140,15 +151,15 @@ class Source:
         return self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
     @contextmanager
-    def _unpacked(self) -> Iterator[IO[bytes]]:
+    def _unpacked(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         with _reported(self.name), ExitStack() as stack:
-            stream = stack.enter_context(self.opener())
+            stream = packed = stack.enter_context(self.opener())
             start = stream.read(8)
             stream.seek(0)
             for magic, unpack in _UNPACKERS.items():
                 if re.match(magic, start):
                     stream = stack.enter_context(unpack(stream))
-            yield stream
+            yield stream, packed
 
 
 def sources_at(path: Path) -> Iterator[Source]:

@@ -31,6 +31,10 @@ class Column:
         return cls(_numbers(encoded.indices), encoded.dictionary)
 
     @classmethod
+    def filled(cls, rows: int, value: bytes = b"") -> "Column":
+        return cls(np.zeros(rows, dtype=np.int8), array_of([value]))
+
+    @classmethod
     def joined(cls, columns: Sequence["Column"]) -> "Column":
         """The columns end to end, with distinct values in sorted order."""
         distinct = cls.of(pa.concat_arrays([column.values for column in columns]))
@@ -61,10 +65,50 @@ class Column:
         """Which rows hold a match of the regular expression."""
         return matching(self.values, pattern)[self.codes]
 
+    def cells(self, rows: Bools | Ints) -> list[bytes]:
+        return list(take(self.values, self.codes[rows]).to_pylist())
+
+    def extract(self, pattern: str) -> "Column":
+        """What the pattern's one named group finds in each row, or nothing."""
+        return self.map(lambda values: next(iter(captures(values, pattern)[1].values())))
+
+    def where(self, rows: Bools, other: "Column") -> "Column":
+        """This column in the given rows, and the other in the rest."""
+        if rows.all() or not rows.any():
+            return self if rows.all() else other
+        codes = np.where(rows, self.codes, other.codes.astype(np.int32) + len(self.values))
+        return Column(codes, pa.concat_arrays([self.values, other.values]))
+
+    def otherwise(self, other: "Column") -> "Column":
+        """This column, with the other where it is empty."""
+        return self.where(self.present, other)
+
+    @property
+    def present(self) -> Bools:
+        return (lengths(self.values) > 0)[self.codes]
+
+
+def side_by_side(left: Column, mark: bytes, right: Column) -> Column:
+    """Each row's two values, with the mark between them."""
+    width = len(right.values)
+    pairs, codes = np.unique(left.codes.astype(np.int64) * width + right.codes, return_inverse=True)
+    marks = take(array_of([mark]), np.zeros_like(pairs))
+    halves = take(left.values, pairs // max(width, 1)), take(right.values, pairs % max(width, 1))
+    return Column(codes.astype(np.int32), pc.binary_join_element_wise(*halves, marks))
+
+
+def captures(values: Any, pattern: str) -> tuple[Bools, dict[str, Any]]:
+    """Which values match, and each named group's text: empty where there is no match."""
+    found = pc.extract_regex(values, pattern)
+    return _flags(found.is_valid()), {group.name: found.field(group.name) for group in found.type}
+
+
+def lengths(values: Any) -> Ints:
+    return _numbers(pc.binary_length(values))
+
 
 def matching(values: Any, pattern: str) -> Bools:
-    found = pc.cast(pc.match_substring_regex(values, pattern), pa.uint8())
-    return _numbers(found).astype(np.bool_)
+    return _flags(pc.match_substring_regex(values, pattern))
 
 
 def take(values: Any, rows: Ints) -> Any:
@@ -80,8 +124,11 @@ def pieces(data: bytes, offsets: Ints) -> Any:
 
 def each(values: Any, change: Callable[[bytes], bytes]) -> Any:
     """The values after a Python function."""
-    changed = [change(value) for value in values.to_pylist()]
-    return pieces(b"".join(changed), offsets_of(np.fromiter(map(len, changed), np.int64)))
+    return array_of([change(value) for value in values.to_pylist()])
+
+
+def array_of(values: Sequence[bytes]) -> Any:
+    return pieces(b"".join(values), offsets_of(np.fromiter(map(len, values), np.int64)))
 
 
 def before(values: Any, mark: str) -> Any:
@@ -91,3 +138,7 @@ def before(values: Any, mark: str) -> Any:
 
 def _numbers(array: Any) -> Ints:
     return cast(Ints, np.from_dlpack(array))
+
+
+def _flags(array: Any) -> Bools:
+    return _numbers(pc.cast(array, pa.uint8())).astype(np.bool_)

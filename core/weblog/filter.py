@@ -1,31 +1,31 @@
 """Step 1: which requests are views of a page."""
 
+import re
+
 import numpy as np
 
-from veilflow.core.arrays import Bools
+from veilflow.core.arrays import Bools, Ints
 from veilflow.core.weblog.columns import Column
-from veilflow.core.weblog.requests import Requests
-
-NOT_MODIFIED = 304
-STATIC_ENDINGS = (
-    "css js mjs map wasm webmanifest "
-    "apng avif bmp gif ico jpeg jpg png svg tif tiff webp xbm "
-    "eot otf ttf woff woff2 "
-    "avi flv m3u8 m4a m4s mov mp3 mp4 mpeg mpg ogg swf wav webm"
-)
-_STATIC = rf"(?i)^[^?]*(\.({STATIC_ENDINGS.replace(' ', '|')})|/robots\.txt)($|[?;# ])"
 
 
-def other_method(requests: Requests) -> Bools:
-    return ~requests.method.matches("(?i)^GET$")
+def other_method(method: Column, kept: tuple[str, ...]) -> Bools:
+    return ~method.matches("" if _has(kept, "all") else f"(?i)^({'|'.join(kept)})$")
 
 
-def failed(requests: Requests) -> Bools:
-    """Errors and redirects. A page shown from the browser's cache was still viewed."""
-    viewed: Bools = (requests.status // 100 == 2) | (requests.status == NOT_MODIFIED)
-    return np.logical_not(viewed)
+def other_status(status: Ints, kept: tuple[str, ...]) -> Bools:
+    """`kept` holds statuses in which `x` stands for any digit."""
+    pattern = re.compile("..." if _has(kept, "all") else "|".join(kept).lower().replace("x", "."))
+    unwanted: Bools = np.array([not pattern.fullmatch(str(code)) for code in range(600)])[status]
+    return unwanted
 
 
-def static(target: Column) -> Bools:
-    """Files that a browser fetches by itself as parts of a page."""
-    return target.matches(_STATIC)
+def static(url: Column, endings: tuple[str, ...]) -> Bools:
+    """Files that a browser fetches by itself as parts of a page, and robots.txt."""
+    if _has(endings, "none"):
+        return np.zeros(len(url.codes), dtype=np.bool_)
+    listed = "|".join(re.escape(ending.lstrip("*.")) for ending in endings)
+    return url.matches(rf"(?i)^[^?]*(\.({listed})|/robots\.txt)($|[?;# ])")
+
+
+def _has(names: tuple[str, ...], word: str) -> bool:
+    return word in map(str.lower, names)

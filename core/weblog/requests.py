@@ -10,7 +10,8 @@ from veilflow.core.weblog.columns import Column
 class Requests:
     """A block of a log. `time` is in milliseconds since 1970 UTC; an absent field is empty.
 
-    `target` is the URL as the client sent it, and `forwarded` the X-Forwarded-For header.
+    `target` is the URL as the client sent it, `forwarded` the X-Forwarded-For header, `cookie` the
+    Cookie header, and `session` a field that holds nothing but a session's or visitor's id.
     """
 
     time: Ints
@@ -20,3 +21,7 @@ class Requests:
     address: Column
     forwarded: Column
     agent: Column
+    referrer: Column
+    host: Column
+    cookie: Column
+    session: Column

@@ -1,4 +1,4 @@
-"""Step 2: which user agents are robots."""
+"""Step 2: which clients are robots, by their agent or their behaviour."""
 
 import json
 from functools import cache
@@ -7,19 +7,32 @@ from pathlib import Path
 
 import numpy as np
 
-from veilflow.core.arrays import Bools
+from veilflow.core.arrays import Bools, Ints
 from veilflow.core.weblog.columns import Column, matching
+from veilflow.core.weblog.sessions import MILLISECONDS_A_MINUTE
 
 # All patterns in one expression overflow RE2's automaton, which then runs 250 times slower.
 _PATTERNS_AT_ONCE = 250
 
 
-def robots(agent: Column) -> Bools:
+def listed_robots(agent: Column) -> Bools:
     """Which rows have an agent on the crawler-user-agents list."""
     listed = np.zeros(len(agent.values), dtype=np.bool_)
     for expression in _known_robots():
         listed |= matching(agent.values, expression)
     return listed[agent.codes]
+
+
+def asks_for_rules(url: Column) -> Bools:
+    return url.matches(r"(?i)^([a-z]+://[^/]*)?/robots\.txt($|[?;# ])")
+
+
+def hasty_clients(client: Ints, time: Ints, most: int) -> Ints:
+    """The clients with more than `most` page views in less than a minute."""
+    order = np.lexsort((time, client))
+    client, time = client[order], time[order]
+    is_quick = time[most:] - time[:-most] < MILLISECONDS_A_MINUTE
+    return np.unique(client[most:][is_quick & (client[most:] == client[:-most])])
 
 
 @cache

@@ -1,13 +1,12 @@
-"""Step 3: who made each request. A visitor is an address together with a user agent."""
+"""Step 3: who made each request. A visitor is a session id, or else an address and an agent."""
 
+import re
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from veilflow.core.arrays import Ints
-from veilflow.core.results import percent
+from veilflow.core.arrays import Bools, Ints
 from veilflow.core.weblog.columns import Column
 from veilflow.core.weblog.requests import Requests
 
@@ -16,39 +15,79 @@ FEWEST_TO_JUDGE = 10
 
 _IPV4 = r"\d{1,3}(?:\.\d{1,3}){3}"
 _IPV6 = r"[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*"
-_FIRST_ADDRESS = rf"^ *(?:({_IPV4})(?::\d+)?|\[({_IPV6})\](?::\d+)?|({_IPV6})) *(?:,.*)?$"
+FIRST_ADDRESS = rf"^ *(?:({_IPV4})(?::\d+)?|\[({_IPV6})\](?::\d+)?|({_IPV6})) *(?:,.*)?$"
+_ID_NAMES = r"[\w.-]*sess(?:ion)?[_-]?id\w*"
+# In a URL, `sid` and `session` as often name a story or a talk.
+_ID_COOKIES = rf"{_ID_NAMES}|session|sid|connect\.sid|(?:visitor|client)[_-]?id"
 
 
 def client_addresses(requests: Requests) -> Column:
     """The forwarded-for field where it starts with an address, or else the peer's address."""
-    peer, forwarded = requests.address, requests.forwarded
-    proxied = forwarded.matches(_FIRST_ADDRESS)
-    codes = np.where(proxied, forwarded.codes + len(peer.values), peer.codes)
-    return Column(codes, pa.concat_arrays([peer.values, forwarded.values]))
+    return requests.forwarded.where(requests.forwarded.matches(FIRST_ADDRESS), requests.address)
 
 
 def bare_addresses(addresses: Any) -> Any:
     """The first address of each list, without its port. Host names stay as they are."""
     dressed = pc.match_substring_regex(addresses, "[:, ]")
-    bare = pc.replace_substring_regex(addresses.filter(dressed), _FIRST_ADDRESS, r"\1\2\3")
+    bare = pc.replace_substring_regex(addresses.filter(dressed), FIRST_ADDRESS, r"\1\2\3")
     return pc.replace_with_mask(addresses, dressed, bare)
 
 
-def visitor_numbers(address: Column, agent: Column) -> Ints:
-    """A number for each row's visitor, from 0 up."""
+def session_ids(requests: Requests, keys: tuple[str, ...]) -> Column:
+    """Each request's id: from a field of its own, else from a cookie, else from the URL."""
+    named = "|".join(map(re.escape, keys))
+    in_cookie = rf'(?i)(?:^"?|[;,](?:[ +]|%20|%2520)*)(?:{named or _ID_COOKIES})=(?P<id>[^;,"]+)'
+    in_url = rf"(?i)[?&;](?:{named or _ID_NAMES})=(?P<id>[^?&;#/]+)"
+    ids = Column.filled(len(requests.time))
+    # Named keys come before a field that the user did not choose.
+    fields = [(requests.session, "(?P<id>.+)")]
+    found_in = [(requests.cookie, in_cookie), (requests.target, in_url)]
+    for column, pattern in found_in + fields if keys else fields + found_in:
+        if column.matches(pattern).any():
+            found = column.extract(pattern)
+            ids = ids.otherwise(found.where(~found.matches("^(-|deleted)$"), ids))
+    return ids
+
+
+def client_numbers(address: Column, agent: Column) -> Ints:
+    """A number for each row's address and agent, from 0 up."""
     pairs = address.codes.astype(np.int64) * len(agent.values) + agent.codes
-    return np.unique(pairs, return_inverse=True)[1]
+    return np.unique(pairs, return_inverse=True)[1].astype(np.int32)
 
 
-def crowding_notices(address: Column) -> list[str]:
-    """A warning if nearly all requests share one address, as they do behind a proxy."""
-    if len(address.codes) < FEWEST_TO_JUDGE:
-        return []
-    share = np.bincount(address.codes).max() / len(address.codes)
-    if share < CROWDED_SHARE:
-        return []
-    return [
-        f"{percent(share)} of the page views come from one address, so visitors cannot be told "
-        "apart and their sessions may be mixed. If the server is behind a proxy, log the "
-        "X-Forwarded-For header as a quoted field after the user agent."
-    ]
+def are_fleeting(ids: Column, client: Ints) -> bool:
+    """True if the ids change with nearly every request, as signed cookies do."""
+    has_id = ids.present
+    distinct = len(np.unique(ids.codes[has_id]))
+    return bool(
+        distinct >= 2 * FEWEST_TO_JUDGE
+        and distinct > CROWDED_SHARE * has_id.sum()
+        and distinct >= 2 * len(np.unique(client[has_id]))
+    )
+
+
+def visitor_numbers(client: Ints, ids: Column, time: Ints, limit: int) -> tuple[Ints, Bools]:
+    """A number for each row's visitor, and which rows have theirs from an id.
+
+    A visit's first request comes before the server has set its cookie. So a request without an id
+    takes that of its client's next request with one, if this is within `limit` milliseconds.
+    """
+    has_id = ids.present
+    if not has_id.any():
+        return client, has_id
+    order = np.lexsort((time, client))
+    places = np.where(has_id[order], np.arange(len(order)), len(order) - 1)
+    lender = np.empty_like(order)
+    lender[order] = order[np.minimum.accumulate(places[::-1])[::-1]]
+    by_id = has_id[lender] & (client[lender] == client) & (time[lender] - time <= limit)
+    return np.where(by_id, ids.codes[lender] + client.max() + 1, client), by_id
+
+
+def crowded_rows(addresses: Ints) -> Bools:
+    """The rows of an address that nearly all share, as they do behind a proxy."""
+    counts = np.bincount(addresses, minlength=1)
+    is_crowded = len(addresses) >= FEWEST_TO_JUDGE and counts.max() >= CROWDED_SHARE * len(
+        addresses
+    )
+    rows: Bools = (addresses == counts.argmax()) & is_crowded
+    return rows

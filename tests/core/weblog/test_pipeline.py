@@ -76,7 +76,7 @@ def test_each_line_is_kept_or_dropped_for_one_reason():
     data = read_logs(log)
     assert data.sequences.to_lists() == [["/a", "/cached", "/report.pdf"]]
     assert set(data.sequences.names) == {"/a", "/cached", "/report.pdf"}
-    dropped = {"malformed": 1, "method": 1, "status": 2, "static": 2, "robot": 1}
+    dropped = {"malformed": 1, "method": 1, "status": 2, "static": 2, "robot": 1, "behaviour": 0}
     assert (data.account.lines, data.account.dropped) == (10, dropped)
     assert ["/b"] in sessions_of(log, robots="keep")
 

@@ -5,13 +5,15 @@ from datetime import datetime
 import pytest
 from crawleruseragents import is_crawler
 
+from veilflow.core.analysis.sessions import rejects_of
 from veilflow.core.dataset import Reject
 from veilflow.core.errors import InputError, LimitError
-from veilflow.core.formats import assembly, sources
+from veilflow.core.formats import sources
+from veilflow.core.formats.logs import accounting
 from veilflow.core.formats.reading import read
 from veilflow.core.formats.sources import Source
-from veilflow.core.weblog.filter import STATIC_ENDINGS
 from veilflow.core.weblog.pages import page_name
+from veilflow.core.weblog.parameters import STATIC_ENDINGS
 
 from oracles.sessions import line, sessions
 
@@ -25,7 +27,9 @@ def read_log(text, encoding="utf-8", **options):
 def test_an_odd_first_line_is_listed_without_its_text():
     data = read_log("a secret\n" + "".join(line(f"/{n}") for n in range(9)))
     assert (data.account.kept, data.account.lines) == (9, 10)
-    assert data.account.rejects == (Reject("access.log", 1, "not a common or combined log line"),)
+    assert data.account.rejects == (
+        Reject("access.log", 1, "the line does not fit the layout (common or combined)"),
+    )
     assert "secret" not in repr(data)
 
 
@@ -75,7 +79,7 @@ def test_spellings_of_one_instant(stamp):
         (line(status="OK"), "status"),
         (line(status=2000), "status"),
         (line()[:55] + "\n", "status"),
-        ("shop.example:80 " + line(), "not a common"),
+        (line().replace("[", ""), "does not fit"),
     ],
 )
 def test_malformed_lines_have_their_line_and_reason(bad, reason):
@@ -103,15 +107,15 @@ def test_bytes_that_are_not_utf_8_stay_escaped():
     assert read_log(log, "latin-1").sequences.to_lists() == [["/caf%E9"]]
 
 
-def test_a_cut_list_of_rejects_says_so(monkeypatch):
-    monkeypatch.setattr(assembly, "MAX_REJECTS", 3)
+def test_all_rejects_can_be_listed_past_those_in_the_account(monkeypatch):
+    monkeypatch.setattr(accounting, "MAX_REJECTS", 3)
     data = read_log(line() + "odd\n" * 5)
     assert (data.account.dropped["malformed"], len(data.account.rejects)) == (5, 3)
-    assert "Only the first 3" in data.notices[0]
+    assert [row["line"] for row in rejects_of(data).records()] == [2, 3, 4, 5, 6]
 
 
 def test_a_file_without_any_request_is_an_error():
-    with pytest.raises(InputError, match=r"access\.log, line 1: not a common"):
+    with pytest.raises(InputError, match=r"access\.log, line 1: the line does not fit"):
         read_log("a,b\nc\n", format="log")
 
 
@@ -133,7 +137,8 @@ def test_real_logs_equal_a_reading_line_by_line(real_data, name, lines, clients)
     rows = [layout.fullmatch(row).groups("") for row in text.splitlines()]
     assert (len(rows), len({row[0] for row in rows})) == (lines, clients)
     robots = set(filter(is_crawler, {row[5] for row in rows}))
-    static = ("/robots.txt", *(f".{ending}" for ending in STATIC_ENDINGS.split()))
+    askers = {(row[0], row[5]) for row in rows if row[3].partition("?")[0] == "/robots.txt"}
+    static = ("/robots.txt", *(f".{ending}" for ending in STATIC_ENDINGS.default))
     views = [
         (
             (address, agent),
@@ -145,6 +150,7 @@ def test_real_logs_equal_a_reading_line_by_line(real_data, name, lines, clients)
         and (status[0] == "2" or status == "304")
         and not re.split("[? ;#]", url)[0].lower().endswith(static)
         and agent not in robots
+        and (address, agent) not in askers
     ]
     data = read(path)
     assert (data.account.lines, data.account.rejects) == (lines, ())

@@ -1,0 +1,1 @@
+"""Access logs in their many layouts."""

@@ -1,0 +1,96 @@
+"""The fields of any layout, checked and turned into requests."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from veilflow.core.arrays import Bools, Ints
+from veilflow.core.formats.logs.lines import Cut
+from veilflow.core.formats.logs.times import EITHER_ORDER, NO_TIME, read_times
+from veilflow.core.weblog.columns import Column, before, side_by_side
+from veilflow.core.weblog.requests import Requests
+
+# A method and something other than just the protocol.
+_REQUEST = r"^[A-Za-z_-]+ +([^ H]|H[^ ]* )"
+# Caddy and Traefik hide credentials behind a word.
+_NOTHING = "^(-|REDACTED|(?i:null|none|nan|n/?a|undefined|0))?$"
+
+
+def requests_in(cut: Cut, layout: str) -> tuple[Requests, dict[str, Bools]]:
+    """The well-formed lines' requests, and for each fault the lines where it is the first."""
+    size, fields = len(cut.lines), cut.fields
+    blank = Column.filled(size)
+    time = _times(fields, size)
+    method, target = _methods_and_targets(fields, size)
+    status = fields.get("status", Column.filled(size, b"200")).extract(
+        r"^(?P<n>[1-5]\d\d)(?:\.\d+| .*)?$"
+    )
+    has_time = time != NO_TIME
+    date = fields.get("date", blank).otherwise(fields.get("time", blank))
+    checks = {
+        f"the line does not fit the layout ({layout})": cut.fits,
+        "the day and month could be in either order (write dates like 2024-05-13)": (
+            has_time if has_time.all() else has_time | ~date.matches(EITHER_ORDER)
+        ),
+        "the time cannot be read": has_time,
+        "the request has no method and URL": method.present & ~target.matches("^-?$|^- -"),
+        "there is no status after the request": status.present,
+    }
+    good = np.ones(size, dtype=np.bool_)
+    faults = {}
+    for reason, passed in checks.items():
+        faults[reason] = good & ~passed
+        good &= passed
+    statuses = np.array([int(text or 0) for text in status.values.to_pylist()], np.int16)
+    session = fields.get("session", blank)
+    others = ("address", "forwarded", "agent", "referrer", "host", "cookie")
+    columns = {role: fields.get(role, blank)[good] for role in others}
+    columns["agent"] = columns["agent"].where(~columns["agent"].matches("^-$"), blank[good])
+    requests = Requests(
+        time=time[good],
+        status=statuses[status.codes[good]],
+        method=method[good],
+        target=target[good],
+        session=session.where(~session.matches(_NOTHING), blank)[good],
+        **columns,
+    )
+    return requests, faults
+
+
+def _times(fields: dict[str, Column], size: int) -> Ints:
+    """From the date and time together, or from the one of them that holds both."""
+    stamps = [fields[role] for role in ("time", "date") if role in fields]
+    if len(stamps) == 2:
+        # A spreadsheet's date may carry a midnight of its own.
+        day = fields["date"].extract(r"^(?P<day>.*?)(?:[T ]00:00(?::00)?)?$")
+        stamps.insert(0, side_by_side(day, b" ", fields["time"]))
+    times = np.full(size, NO_TIME)
+    for stamp in stamps:
+        if (unread := times == NO_TIME).any():
+            times = np.where(unread, read_times(stamp.values)[stamp.codes], times)
+    return times
+
+
+def _methods_and_targets(fields: dict[str, Column], size: int) -> tuple[Column, Column]:
+    """From the request line where there is one, as a URL of its own may have been rewritten."""
+    blank = Column.filled(size)
+    request = fields.get("request", blank)
+    is_whole = request.matches(_REQUEST)
+    target = fields.get("target", blank)
+    if not is_whole.all():
+        target = target.otherwise(request.where(request.matches("^(/|https?://)"), blank))
+    if query := fields.get("query"):
+        has_query = ~query.matches(r"^[-?]?$") & target.present & ~target.matches(r"\?")
+        whole = side_by_side(target, b"?", query.extract(r"^\??(?P<query>.*)"))
+        target = whole.where(has_query, target)
+    method = fields.get("method", Column.filled(size, b"GET"))
+    return (
+        request.map(lambda texts: before(texts, " ")).where(is_whole, method),
+        Column(request.codes, _targets(request.values)).where(is_whole, target),
+    )
+
+
+def _targets(requests: Any) -> Any:
+    """Each request without its method and protocol. The URL itself may hold spaces."""
+    return pc.replace_substring_regex(requests, r"^[^ ]+ +| +(HTTP/[\d.]* *)?$", "")

@@ -1,0 +1,109 @@
+"""The time stamps of access logs, such as [10/Oct/2000:13:55:36 -0700]."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilflow.core.arrays import Ints, offsets_of
+from veilflow.core.weblog.columns import captures, lengths, matching, take
+
+NO_TIME = np.iinfo(np.int64).min
+STAMP_BYTES = len("[10/Oct/2000:13:55:36 -0700] ")
+# A date such as 01/02/2024.
+EITHER_ORDER = r"^\[?\d\d?[/-]\d\d?[/-]\d\d"
+
+_MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
+_USUAL = r"^\[\d\d/[A-Za-z]{3}/\d{4}:\d\d:\d\d:\d\d [+-]\d{4}\] $"
+_USUAL_PLACES = {
+    "day": (1, 3),
+    "name": (4, 7),
+    "year": (8, 12),
+    "hour": (13, 15),
+    "minute": (16, 18),
+    "second": (19, 21),
+    "sign": (22, 23),
+    "zone_hours": (23, 25),
+    "zone_minutes": (25, 27),
+}
+_CLOCK = (
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,3})\d*)?)?"
+    r" ?(?:(?P<half>[AaPp])[Mm] ?)?(?:Z|UTC|GMT)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?(?: [A-Z]{3,5})?)?"
+)
+_SPELLINGS = (
+    rf"(?P<year>\d{{4}})[/-](?P<month>\d\d?)[/-](?P<day>\d\d?)[T _]{_CLOCK}",
+    r"(?:[A-Za-z]{3},? )?(?P<day>\d\d?)[/ -](?P<name>[A-Za-z]{3})[a-z]*[/ -](?P<year>\d{4})"
+    rf"[: ]{_CLOCK}",
+    # Since 1970, in seconds or in their thousandths, millionths or billionths.
+    r"(?P<epoch>[6-9]\d{8}|[1-4]\d{9})(?:[.,](?P<fraction>\d{1,3})\d*|(?P<milli>\d{3})(?:\d{3})*)?",
+    rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{{4}}),? {_CLOCK}",
+    r"(?:[A-Za-z]{3},? )?(?P<name>[A-Za-z]{3})[a-z]* (?P<day>\d\d?),? (?P<year>\d{4}),? (?:@ )?"
+    + _CLOCK,
+    # The EPA's log has no month.
+    r"(?P<day>\d\d):(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)",
+)
+# A part of each stamp, as a row of bytes that zeros pad on the left.
+_Parts = dict[str, NDArray[np.uint8]]
+
+
+def read_times(stamps: Any) -> Ints:
+    """Milliseconds since 1970 UTC for an Arrow array of stamps; NO_TIME for one that is no time.
+
+    A stamp without an offset is read as UTC.
+    """
+    if len(stamps) and matching(stamps, _USUAL).all():
+        text = _padded(stamps)
+        return _instants({part: text[:, a:b] for part, (a, b) in _USUAL_PLACES.items()})
+    times = np.full(len(stamps), NO_TIME)
+    unread = np.arange(len(stamps))
+    for spelling in _SPELLINGS:
+        fits, groups = captures(take(stamps, unread), rf"^ *\[?{spelling}\]? *$")
+        if fits.any():
+            parts = {part: _padded(cells) for part, cells in groups.items()}
+            times[unread[fits]] = _instants(parts)[fits]
+            unread = unread[~fits]
+    return times
+
+
+def _padded(cells: Any) -> NDArray[np.uint8]:
+    sizes = lengths(cells)
+    width, ends = max(int(sizes.max()), 1), offsets_of(sizes)[1:]
+    data = np.frombuffer(cells.buffers()[2] or b"", np.uint8, int(ends[-1]))
+    if (sizes == width).all():
+        return data.reshape(-1, width)
+    text = np.zeros((len(sizes), width), dtype=np.uint8)
+    text[np.arange(width) >= width - sizes[:, None]] = data
+    return text
+
+
+def _instants(parts: _Parts) -> Ints:
+    def number(part: str, absent: int = 0) -> Ints:
+        if part not in parts:
+            return np.array([absent])
+        value: Ints = (parts[part] & 0x0F) @ 10 ** np.arange(parts[part].shape[1])[::-1]
+        return value
+
+    def letter(part: str) -> Ints:
+        return parts[part][:, -1].astype(np.int64) | 0x20 if part in parts else np.array([0])
+
+    digits = np.count_nonzero(parts["fraction"], axis=1) if "fraction" in parts else 0
+    fraction: Ints = number("fraction") * 10 ** (3 - digits) + number("milli")
+    if "epoch" in parts:
+        return 1000 * number("epoch") + fraction
+    month = number("month", 1)
+    if "name" in parts:
+        is_month = (parts["name"] | 0x20).view("S3") == np.array(_MONTHS)
+        month = (is_month.argmax(axis=1) + 1) * is_month.any(axis=1)
+    start = ((number("year", 1970) - 1970) * 12 + month - 1).astype("datetime64[M]")
+    date = start.astype("datetime64[D]") + (number("day") - 1).astype("timedelta64[D]")
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    hour = np.select(
+        [letter("half") == ord(half) for half in "ap"], [hour % 12, hour % 12 + 12], hour
+    )
+    offset = 60 * number("zone_hours") + number("zone_minutes")
+    offset = np.where(letter("sign") == ord("-"), -offset, offset)
+    seconds = ((date.astype(np.int64) * 24 + hour) * 60 + minute - offset) * 60 + second
+    real = (month >= 1) & (month <= 12) & (date.astype("datetime64[M]") == start)
+    real &= (hour < 24) & (minute < 60) & (second <= 60)
+    return np.where(real, 1000 * seconds + fraction, NO_TIME)

@@ -1,0 +1,78 @@
+"""Pages on several virtual hosts, and the pages that referrers name."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from veilflow.core.arrays import Ints
+from veilflow.core.weblog.columns import Column, each, side_by_side
+from veilflow.core.weblog.pages import page_name, page_names
+
+MAIN_HOST_SHARE = 0.9
+
+
+def host_in(url: Column) -> Column:
+    """The host of each absolute URL."""
+    if not url.matches("^[a-zA-Z]").any():
+        return Column.filled(len(url.codes))
+    return url.extract("^[a-zA-Z]+://(?:[^/?#]*@)?(?P<host>[^/?#]*)")
+
+
+def plain_hosts(host: Column) -> Column:
+    """Hosts in lower case, without `www.` or a port."""
+    bare = host.extract(r"^(?i:www\.)?(?:[-_]|(?P<host>[^/?#]*?))\.?(?::\d+)?$")
+    return Column.joined(
+        [bare.map(lambda hosts: each(hosts, lambda host: _printable(host.lower())))]
+    )
+
+
+def views_by_host(host: Column) -> dict[bytes, int]:
+    """The logged hosts, busiest first."""
+    counts = np.bincount(host.codes, minlength=len(host.values)).tolist()
+    pairs = sorted(zip(host.values.to_pylist(), counts, strict=True), key=lambda pair: -pair[1])
+    return {name: count for name, count in pairs if name and count}
+
+
+def unnamed_hosts(views: dict[bytes, int], rule: str) -> set[bytes]:
+    """The hosts whose pages are named by path alone.
+
+    A client can send any host, so a few stray ones must not rename every page of the main one.
+    """
+    least = 0 if rule == "merge" else MAIN_HOST_SHARE * sum(views.values())
+    return {host for host, count in views.items() if count >= least}
+
+
+def pages_on(host: Column, url: Column, unnamed: Collection[bytes]) -> Column:
+    """Each row's page, with its host in front unless that is one of the unnamed."""
+    prefix = host.map(lambda hosts: each(hosts, lambda name: b"" if name in unnamed else name))
+    page = url.map(page_names)
+    return Column.joined([side_by_side(prefix, b"", page) if prefix.present.any() else page])
+
+
+def referred_pages(
+    referrer: Column, page: Column, host: Column, unnamed: set[bytes], first_views: Ints
+) -> Ints:
+    """The code in `page` of each row's referrer, or -1 if it is no page of the log."""
+    site = plain_hosts(host_in(referrer))
+    is_url = referrer.matches("^(/|(?i:https?)://)")
+    if not host.present.all():
+        # The log does not name its site. That is where links to its pages come from in mid-visit.
+        votes = is_url & site.present & ~host.present
+        votes[first_views] = False
+        paths = referrer.map(page_names)
+        inner = votes & (_codes_in(page, paths) >= 0) & ~paths.matches("^/$")
+        if votes.any():
+            own = np.bincount(site.codes[inner if inner.any() else votes]).argmax()
+            unnamed = unnamed | {site.values[int(own)].as_py()}
+    referred = pages_on(site.otherwise(host), referrer, unnamed)
+    return np.where(is_url, _codes_in(page, referred), -1)
+
+
+def _codes_in(page: Column, other: Column) -> Ints:
+    codes = {name: code for code, name in enumerate(page.values.to_pylist())}
+    found = np.array([codes.get(name, -1) for name in other.values.to_pylist()], np.int32)
+    return found[other.codes]
+
+
+def _printable(host: bytes) -> bytes:
+    return page_name(b"/" + host)[1:].encode()
