@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from veilflow.core.analysis.counts import automaton_of as automaton_of
-    from veilflow.core.analysis.counts import difference as difference
     from veilflow.core.analysis.counts import survey_of as survey_of
     from veilflow.core.analysis.questions import billboard_pairs as billboard_pairs
     from veilflow.core.analysis.questions import billboards as billboards
@@ -44,7 +43,6 @@ _MODULES = {
     "billboard_pairs": "analysis.questions",
     "billboards": "analysis.questions",
     "count": "analysis.sharing",
-    "difference": "analysis.counts",
     "enough_data": "analysis.questions",
     "example": "examples.catalogue",
     "explain": "analysis.questions",

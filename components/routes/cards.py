@@ -11,11 +11,13 @@ from veilflow.core.results import amount, counted, interval, percent
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.wording import describe, extent
 
+_LONGEST_NAME = 150
+
 
 def card(symbols: Sequence[str], name: str, figure: str, detail: str, facts: str = "") -> Markup:
     return tag(
         "button.route",
-        tag("b.name", name),
+        tag("b.name", _shortened(name), title=name if len(name) > _LONGEST_NAME else None),
         tag("b.share", figure),
         tag("span", detail),
         tag("small", facts) if facts else None,
@@ -38,3 +40,11 @@ def route_card(row: dict[str, Any], trips: float, network: Network | None) -> Ma
     return card(
         pattern, describe(pattern, network), percent(row["support"]), detail, " · ".join(facts)
     )
+
+
+def _shortened(name: str) -> str:
+    """A very long route by its two ends. The mark differs from that of a gap."""
+    if len(name) <= _LONGEST_NAME:
+        return name
+    half = _LONGEST_NAME // 2 - 5
+    return f"{name[:half].rpartition(' ')[0]} [⋯] {name[-half:].partition(' ')[2]}"

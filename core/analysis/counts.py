@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from veilflow.core.arrays import Floats
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError
 from veilflow.core.progress import report
@@ -145,14 +144,6 @@ def survey_of(
     if data.counters is None:
         return data.derive("survey", lambda: survey_trips(network, counted))
     return data.derive(("survey", balance), lambda: survey_counters(network, counted, balance))
-
-
-def difference(
-    data: Dataset, first: str | None, second: str | None, *, balance: str = BALANCE.default
-) -> Floats:
-    """Each link's volume in the second period less that in the first; NaN if either is unknown."""
-    before, after = (survey_of(data, period=label, balance=balance) for label in (first, second))
-    return after.volume - before.volume
 
 
 def counters_of(data: Dataset, level: str = parameters.COUNTERS.default) -> Counters:

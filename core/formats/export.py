@@ -45,7 +45,7 @@ def csv_bytes(result: Result) -> bytes:
     writer = csv.writer(text)
     writer.writerow([*columns, "notes"])
     notes = [notes_of(result), *[""] * len(result)]
-    writer.writerows(zip(*map(_as_text, columns.values()), notes, strict=False))
+    writer.writerows(zip(*map(as_text, columns.values()), notes, strict=False))
     # The byte-order mark makes Excel read UTF-8.
     return text.getvalue().encode("utf-8-sig")
 
@@ -63,7 +63,8 @@ def notes_of(result: Result) -> str:
     )
 
 
-def _as_text(values: list[Any]) -> list[Any]:
+def as_text(values: list[Any]) -> list[Any]:
+    """Cells that no spreadsheet runs as formulas. Tables are read back without the apostrophe."""
     return [
         f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
         for value in values

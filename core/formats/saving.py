@@ -10,7 +10,7 @@ from pathlib import Path
 
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
-from veilflow.core.formats.export import EXPORTS
+from veilflow.core.formats.export import EXPORTS, as_text
 from veilflow.core.formats.release_file import key_bytes, parse_key, read_item_list, release_bytes
 from veilflow.core.formats.sources import Source
 from veilflow.core.results import Result
@@ -58,7 +58,7 @@ def save_counters(data: Dataset, path: FilePath) -> None:
     if (counters := checked(data).counters) is None:
         raise InputError("it holds no counters. Make them with count().", file=data.name)
     table, text = counter_table(counters), io.StringIO()
-    csv.writer(text).writerows([table, *zip(*table.values(), strict=True)])
+    csv.writer(text).writerows([table, *zip(*map(as_text, table.values()), strict=True)])
     write_files({Path(path): text.getvalue().encode()})
 
 

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from veilflow.core.arrays import Ints
 from veilflow.core.errors import InputError, ParameterError
+from veilflow.core.formats.export import as_text
 from veilflow.core.sequences import Sequences
 
 _HOUR = 3600
@@ -54,7 +55,9 @@ def _turn_counts(trips: Sequences) -> bytes:
     steps = np.insert(trips.symbols.astype(np.int64), trips.offsets, len(trips.names))
     pairs, counts = np.unique(steps[:-1] * len(names) + steps[1:], return_counts=True)
     starts, ends = np.array(names, dtype=object)[np.stack(np.divmod(pairs, len(names)))]
-    csv.writer(text).writerows([("from", "to", "count"), *zip(starts, ends, counts, strict=True)])
+    csv.writer(text).writerows(
+        [("from", "to", "count"), *zip(as_text(starts), as_text(ends), counts, strict=True)]
+    )
     return text.getvalue().encode("utf-8-sig")
 
 

@@ -22,7 +22,7 @@ def count_trips(
     """
     first = trips.offsets[:-1][trips.lengths > 0]
     symbol = trips.symbols.astype(np.int64)
-    return tally(trips, *_states(trips, fixed_level(level), network, symbol, first))
+    return tally(trips, *states_at(trips, fixed_level(level), network, symbol, first))
 
 
 def merged(trips: Sequences) -> Sequences:
@@ -77,7 +77,7 @@ def tally(trips: Sequences, states: tuple[str, ...], state: Ints, origin: Ints) 
     )
 
 
-def _states(
+def states_at(
     trips: Sequences, level: str, network: Network | None, symbol: Ints, first: Ints
 ) -> tuple[tuple[str, ...], Ints, Ints]:
     """The states' names, the state after each step, and the state before each trip's first."""

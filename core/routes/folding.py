@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, sum_by
-from veilflow.core.routes.counting import _states
+from veilflow.core.routes.counting import states_at
 from veilflow.core.routes.network import Network
 from veilflow.core.sequences import Sequences
 
@@ -94,7 +94,7 @@ def _rare_steps(
     """For each step: whether it is rare, and whether enough trips end in the state after it."""
     symbol, owner, weights = trips.symbols.astype(np.int64), _owners(trips), _weights(trips)
     first, last = map(np.flatnonzero, _ends(trips))
-    states, state, origin = _states(trips, level, network, symbol, first)
+    states, state, origin = states_at(trips, level, network, symbol, first)
     previous = np.roll(state, 1)
     previous[first] = origin
     rare = _trips_with((previous + 1) * len(trips.names) + symbol, owner, weights) < fewest

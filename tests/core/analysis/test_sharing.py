@@ -148,3 +148,10 @@ def test_data_with_nothing_to_share_is_refused():
         veilflow.count(veilflow.example("table1"))
     with pytest.raises(InputError, match="needs trips or sessions"):
         veilflow.count(veilflow.example("figure1"))
+
+
+def test_a_name_that_looks_like_a_formula_is_saved_as_text_and_reads_back(tmp_path):
+    counted = veilflow.count(veilflow.read([["=1+1", "-b"]] * 9))
+    veilflow.save_counters(counted, tmp_path / "counts.csv")
+    assert "'=1+1,'-b,9" in (tmp_path / "counts.csv").read_text()
+    assert set(veilflow.read(tmp_path / "counts.csv").counters.symbols) == {"=1+1", "-b"}

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from veilflow.core.analysis.counts import automaton_of, counters_of, difference, survey_of
+from veilflow.core.analysis.counts import automaton_of, counters_of, survey_of
+from veilflow.core.analysis.volumes import link_volumes
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.routes.counters import Counters
@@ -226,9 +227,13 @@ def test_turns_listed_in_another_order_and_shares_add_up_by_traffic():
 
 
 def test_two_periods_differ_where_both_are_known():
-    assert difference(DAY, "am", "pm").tolist() == [-50, -60, 10]
+    assert link_volumes(DAY, period="pm", against="am").to_frame()["change"].tolist() == [
+        -50,
+        -60,
+        10,
+    ]
     thin = dataset(FORK, counts([100, 70, 30], "am"), counts([50, X, X], "pm"))
-    assert same(difference(thin, "am", "pm"), [-50, X, X])
+    assert same(link_volumes(thin, period="pm", against="am").to_frame()["change"], [-50, X, X])
 
 
 def test_an_unknown_period_lists_the_known_ones():
