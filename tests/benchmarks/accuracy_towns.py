@@ -184,6 +184,7 @@ GRID = generated(
 )
 VILLAGE = generated("--rand", "--rand.iterations", 70, "--rand.bidi-probability", 0.7, "--seed", 4)
 BRUNSWICK, ADLERSHOF = shipped("bs3d/bs.net.xml"), shipped("DRT/osm.net.xml")
+A10 = shipped("A10KW/osm.net.xml")
 
 TUNING = {
     "helsinki-gates": partial(routed, helsinki, seed=1, gates=14, inside=0, lumps=1, factor=1.5),
@@ -221,4 +222,5 @@ REPORTING = {
         routed, montpellier, seed=12, gates=25, inside=40, lumps=1, factor=2
     ),
     "montpellier-iterated": partial(routed, montpellier, seed=13, gates=20, inside=15, lumps=1),
+    "a10-mixed": partial(routed, A10, seed=14, gates=15, inside=15, lumps=1, factor=2),
 }

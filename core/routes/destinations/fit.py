@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
@@ -27,7 +26,7 @@ MIXED_HABITS = (
 USUAL_HABITS = Habits(detour=45, turn=0.7)
 MOST_STATES_TO_MIX = 150_000
 WORK = 105_000_000
-MOST_STEPS = 200
+MOST_STEPS = 500
 ROUNDS = 3
 # Planners take a count as met if its GEH is below this.
 GOOD_GEH = 5.0
@@ -71,7 +70,7 @@ def fit_destinations(
     mixed = [sharpened(habits, setting) for habits in MIXED_HABITS]
     if states > MOST_STATES_TO_MIX:
         mixed = [USUAL_HABITS]
-    steps = min(MOST_STEPS, max(WORK // states, ROUNDS))
+    steps = min(MOST_STEPS, max(WORK // states, 1))
     towards = np.zeros((setting.group.max() + 1, len(moves.number)))
     for number, habits in enumerate(mixed):
         for done, point in _rounds(setting, habits, steps):
@@ -104,13 +103,18 @@ def fit_destinations(
 
 
 def _rounds(setting: Setting, habits: Habits, steps: int) -> Iterator[tuple[float, Point]]:
-    """Each round starts from the last one's traffic, which takes up what the counts gave way."""
-    prior, taken = prior_of(setting, habits), 0
+    """The share done and the fit so far. Each round starts from the last one's traffic, to take up
+    what the counts gave way. A later round counts only once done: half-way it may be worse."""
+    prior, taken, settled = prior_of(setting, habits), 0, None
     for number in range(ROUNDS):
         first = taken
-        for point in islice(descend(Dual(setting, prior)), steps - taken):
-            yield max(taken / steps, (number + (taken - first) / steps) / ROUNDS), point
-            prior, taken = point.posterior, taken + 1
+        for point in descend(Dual(setting, prior)):
+            yield max(taken / steps, (number + (taken - first) / steps) / ROUNDS), settled or point
+            taken += 1
+            if taken >= steps:
+                return
+        prior, settled = point.posterior, point
+    yield 1.0, point
 
 
 def geh(fitted: Floats, counted: Floats) -> Floats:

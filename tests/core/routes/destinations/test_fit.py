@@ -119,6 +119,14 @@ def test_noise_is_evened_out(helsinki):
     assert np.abs(fitted - true.volume).sum() < 0.7 * np.abs(noisy.volume - true.volume).sum()
 
 
+@pytest.mark.parametrize("steps", range(40, 130, 15))
+def test_a_fit_that_runs_out_of_steps_is_still_sound(helsinki, monkeypatch, steps):
+    monkeypatch.setattr("veilflow.core.routes.destinations.fit.MOST_STEPS", steps)
+    fit = fit_destinations(helsinki[0], evidence(*helsinki, "turn", "noisy"))
+    assert fit.automaton.trips == pytest.approx(4000, rel=0.05)
+    assert fit.share_met > 0.99
+
+
 def test_missing_counts_are_filled_in(helsinki):
     network, trips = helsinki
     true, given = (evidence(network, trips, "link", kind) for kind in ("exact", "missing"))
