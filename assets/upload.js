@@ -33,7 +33,7 @@ window.veilflow = window.veilflow || {};
       await new Promise((resume) => setTimeout(resume, 250));
       if (sending !== request) return;
       const { share } = await (await fetch(`/reading/${id}`)).json();
-      if (sending === request && share) advance(share < 1 ? `Reading… ${Math.floor(100 * share)}%` : "Finishing…", share);
+      if (sending === request && share) advance(`Reading… ${Math.floor(100 * share)}%`, share);
     }
   }
 

@@ -79,9 +79,10 @@ def _reply(
         # Zips and workbooks are opened once, for both the reading and the preview.
         inner = (file for source in transfer.sources for file in unzipped(source, stack))
         files += islice(inner, MAX_FILES + 1)
-        data = read(*files or transfer.sources, **given)
+        transfer.advance(0)
+        check_options(given)
+        data = read(*files or transfer.sources, progress=transfer.advance, **given)
         data = replace(data, name=transfer.name or data.name)
-        transfer.check()
         key = workspace.add(data)
     except VeilflowError as error:
         return {"error": str(error), "html": _shown(files, given, error)}

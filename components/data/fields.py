@@ -7,9 +7,10 @@ from markupsafe import Markup
 
 from veilflow.components.markup import joined, tag
 from veilflow.core.parameters import Choice
-from veilflow.core.weblog.parameters import GROUPS, LOG_FORMAT
+from veilflow.core.weblog.parameters import GROUPS, LOG_FORMAT, ROBOT_PACE, SESSION_KEYS
 
 _EXAMPLES = {GROUPS.name: "/product/*\n/blog/*", LOG_FORMAT.name: '%h %l %u %t "%r" %>s %b'}
+_BLANKS = {ROBOT_PACE.name: "No limit", SESSION_KEYS.name: "The usual ones"}
 
 
 def reading_field(option: Any, given: Mapping[str, str], *, with_help: bool = True) -> Markup:
@@ -22,7 +23,9 @@ def reading_field(option: Any, given: Mapping[str, str], *, with_help: bool = Tr
     elif option.name in _EXAMPLES:
         control = tag("textarea", value, rows=2, placeholder=_EXAMPLES[option.name], **own)
     else:
-        control = tag("input", value=value, spellcheck="false", **own)
+        control = tag(
+            "input", value=value, placeholder=_BLANKS.get(option.name), spellcheck="false", **own
+        )
     help = tag("small", option.help) if with_help else None
     return tag("div.field", tag("label", option.label, control), help, title=option.help)
 

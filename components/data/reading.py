@@ -40,7 +40,7 @@ def reading_view(
     banner = _banner(preview, outcome) if isinstance(outcome, VeilflowError) else None
     return {
         "data-options": joined([_format_field(preview, given), *fields]),
-        "data-reading": joined([banner, steps, _panel(preview)]),
+        "data-reading": joined([banner, steps, _panel(preview, data)]),
     }
 
 
@@ -66,6 +66,8 @@ def _options(preview: Preview, formats: set[str | None]) -> Iterator[Any]:
         yield from (*LOG_STEPS["pages"].settings[::-1], *LOG_STEPS["read"].settings)
     elif formats & {"events", "journeys", "baskets"}:
         yield GROUPS
+    elif preview.format is None and preview.rows and not preview.headings:
+        yield from LOG_STEPS["read"].settings
     if preview.choices or "baskets" in formats:
         yield FIRST_ROW
     if formats & {"baskets", "journeys"}:
@@ -78,10 +80,12 @@ def _options(preview: Preview, formats: set[str | None]) -> Iterator[Any]:
         yield DECIMAL
 
 
-def _panel(preview: Preview) -> Markup | None:
+def _panel(preview: Preview, data: Dataset | None) -> Markup | None:
     if not preview.rows:
         return None
     hint = "Choose what each column holds, then read again." if preview.choices else ""
+    steps = data.account.steps if data and data.account else ()
+    hint = hint or " ".join(step.summary for step in steps if step.name in ("read", "pages"))
     title = tag("div.bar", tag("h3", f"The first lines of {preview.file}"), tag("small", hint))
     columns = _shown_columns(preview)
     heads = tag("tr", tag("th", "Line"), *(_head(preview, at) for at in columns))

@@ -23,14 +23,16 @@ def step_cards(account: LineAccount | None, given: Mapping[str, str] | None) -> 
         title = tag("h3", tag("i", number), LOG_STEPS[name].title)
         counts = _counts(done[name]) if name in done else tag("div")
         cards.append(tag("li.step", title, counts, tag("div.stack", *fields), data_step=name))
-    return tag("ol.steps", *cards, aria_label="From lines to sessions")
+    return tag("ol.five-steps", *cards, aria_label="From lines to sessions")
 
 
 def _counts(step: Step) -> Markup:
     if step.name == "paths":
         figure, noun = step.added, "pages added"
-    elif step.name in step.found:
-        figure, noun = step.found[step.name], step.name
+    elif step.name == "visitors":
+        figure, noun = sum(step.found.values()), "visitors"
+    elif step.name == "sessions":
+        figure, noun = step.found["sessions"], "sessions"
     else:
         figure, noun = sum(step.dropped.values()), f"of {step.taken:,} dropped"
     headline = tag("p", tag("b", f"{figure:,}"), f" {noun}")

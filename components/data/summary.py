@@ -65,6 +65,7 @@ def _figures(data: Dataset) -> Iterator[tuple[str, str]]:
         yield f"{len(data.counters.symbols):,}", "symbols"
     if data.network is not None:
         yield f"{len(data.network.junctions):,}", "junctions"
+        yield f"{len(data.network.links):,}", "links in the network"
     if data.release is not None:
         yield f"{data.release.rows:,}", "randomised rows"
         yield f"{len(data.release.names):,}", "items"

@@ -17,22 +17,18 @@ class CancelledError(Exception):
 
 
 class Transfer:
-    """Every read of a file passes through here, so any format shows progress and can be stopped."""
+    """`has_left` says whether the browser has cancelled the upload or closed its tab."""
 
     def __init__(self, folder: Path, has_left: Callable[[], bool]) -> None:
         self.sources: list[Source] = []
         self.size = 0
         self.name = ""
+        self.share = 0.0
         self._folder, self._has_left = folder, has_left
         self._writers: list[IO[bytes]] = []
-        self._bytes_read = 0
 
-    @property
-    def share(self) -> float:
-        return min(1, self._bytes_read / (self.size or 1))
-
-    def check(self, bytes_read: int = 0) -> None:
-        self._bytes_read += bytes_read
+    def advance(self, share: float) -> None:
+        self.share = share
         if self._has_left():
             raise CancelledError
 
@@ -57,7 +53,7 @@ class Transfer:
             path = Path(file.stream.name)
             self.size += path.stat().st_size
             tops.add(parts[0])
-            opener = partial(self._open, path)
+            opener = partial(io.FileIO, path)
             self.sources.append(Source(parts[-1], opener, found=len(parts) > 1))
         self.name = tops.pop() if len(tops) == 1 else ""
         return form.to_dict()
@@ -66,26 +62,5 @@ class Transfer:
         """One file is open at a time, as a folder may hold thousands."""
         for writer in self._writers[-1:]:
             writer.close()
-        self._writers.append(io.BufferedWriter(self._watched(str(len(self._writers)), "w")))
+        self._writers.append((self._folder / str(len(self._writers))).open("wb"))
         return self._writers[-1]
-
-    def _open(self, path: Path) -> IO[bytes]:
-        return io.BufferedReader(self._watched(path.name, "r"))
-
-    def _watched(self, name: str, mode: str) -> "_WatchedFile":
-        file = _WatchedFile(self._folder / name, mode)
-        file.check = self.check
-        return file
-
-
-class _WatchedFile(io.FileIO):
-    check: Callable[[int], None]
-
-    def readinto(self, buffer: Any) -> int:
-        size = super().readinto(buffer) or 0
-        self.check(size)
-        return size
-
-    def write(self, content: Any) -> int:
-        self.check(0)
-        return super().write(content)

@@ -1,7 +1,6 @@
 import csv
 import io
 import os
-import re
 from collections import Counter
 
 from playwright.sync_api import expect
@@ -79,6 +78,10 @@ def test_a_log_shows_its_five_steps_and_accounts_for_every_line(dashboard, real_
     read_again(dashboard)
     data = veilflow.read(log, session_minutes=2, groups="/shuttle/*,/history/*")
     expect(dashboard.shown("[data-step=sessions] b")).to_have_text(f"{len(data.sequences):,}")
+    visitors = dashboard.shown("[data-step=visitors]")
+    expect(visitors.locator("small")).to_contain_text(
+        f"{visitors.locator('b').inner_text()} visitors"
+    )
     expect(dashboard.shown(".tables")).to_contain_text("/shuttle/*")
     expect(dashboard.shown(".account")).to_contain_text(f"7,084 lines read = {data.account.kept:,}")
     with dashboard.page.expect_download() as download:
@@ -113,11 +116,10 @@ def test_a_dropped_folder_is_one_data_set(dashboard, tmp_path):
 SLOW_READER = """
 import time
 from veilflow.components import upload
-def read(source, **options):
-    with source.opener() as file:
-        file.read(500_000)
-        while file.read(100):
-            time.sleep(0.05)
+def read(source, progress):
+    for _ in range(5000):
+        progress(0.5)
+        time.sleep(0.05)
 upload.read = read
 from veilflow.cli import main; main()
 """
@@ -125,13 +127,11 @@ from veilflow.cli import main; main()
 
 def test_reading_shows_progress_and_cancel_stops_the_server(browser, tmp_path):
     (folder := tmp_path / "server").mkdir()
-    file = written(tmp_path / "paths.txt", "a,b\n" * 250_000)
+    file = written(tmp_path / "paths.txt", "a,b\n")
     with serving(script=SLOW_READER, env={**os.environ, "TMPDIR": str(folder)}) as address:
         dashboard = Dashboard(browser, address).open("/data")
         dashboard.page.set_input_files("#upload-files", file)
-        expect(dashboard.page.locator("#upload-status")).to_contain_text(
-            re.compile(r"Reading… \d+%")
-        )
+        expect(dashboard.page.locator("#upload-status")).to_contain_text("Reading… 50%")
         assert any(folder.iterdir())
         dashboard.press("Cancel")
         for _ in range(200):
