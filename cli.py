@@ -33,7 +33,7 @@ def flags(*settings: Any, defaults: bool = True) -> Callable[[Command], Command]
     def decorate(command: Command) -> Command:
         for setting in reversed(settings):
             options, default = getattr(setting, "options", None), setting.default
-            default = ",".join(default) if isinstance(default, tuple) else default
+            default = ",".join(map(str, default)) if isinstance(default, tuple) else default
             command = click.option(
                 f"--{setting.name.replace('_', '-')}",
                 metavar="|".join(options) if options else "VALUE",

@@ -78,12 +78,12 @@ def rejects_of(data: Dataset, settings: Mapping[str, Any] | None = None) -> Reje
         starts = offsets_of(np.array([len(fates) for _, fates in account.fates]))
         rows = np.flatnonzero(fates)
         file = np.searchsorted(starts, rows, side="right") - 1
-        line, cause = rows - starts[file] + 1, fates[rows].astype(np.int16) - 1
+        line, cause = rows - starts[file] + 1, fates[rows].astype(np.int64) - 1
     else:
         files = tuple(reject.file for reject in account.rejects)
         causes = tuple(("malformed", reject.reason) for reject in account.rejects)
         line = np.array([reject.line for reject in account.rejects], np.int64)
-        file, cause = np.arange(len(line)), np.arange(len(line))
+        file = cause = np.arange(len(line), dtype=np.int64)
     dropped = account.lines - account.kept
     notice = f"{len(line):,} of the {dropped:,} dropped lines are listed."
     return Rejects(

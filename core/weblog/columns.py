@@ -48,11 +48,11 @@ class Column:
 
     def __getitem__(self, rows: Bools) -> "Column":
         """The given rows, without the values that they do not use."""
-        if rows.all():
-            return self
         codes = self.codes[rows]
         used = np.zeros(len(self.values), dtype=np.bool_)
         used[codes] = True
+        if used.all():
+            return Column(codes, self.values)
         recoding = np.cumsum(used, dtype=np.int32) - 1
         return Column(recoding[codes], take(self.values, np.flatnonzero(used)))
 

@@ -89,7 +89,8 @@ def _cells(lines: Lines, delimiter: str, width: int, roles: Mapping[str, int], l
     marks = np.append(marks, len(lines.block))
 
     def end_of(place: int) -> Ints:
-        return np.minimum(marks.take(first + place, mode="clip"), lines.ends)
+        ends: Ints = np.minimum(marks.take(first + place, mode="clip"), lines.ends)
+        return ends
 
     def column(place: int) -> Column:
         start = np.minimum(end_of(place - 1) + 1, lines.ends) if place else lines.starts

@@ -56,6 +56,7 @@ def test_sessions_and_rejects_equal_a_reading_line_by_line(layout, seed):
             views.append((client, second, url))
     data = read_text(text, log_format=OWN if layout == "own" else None)
     assert data.sequences.to_lists() == sessions(views, 1200, "first")
+    assert set(data.sequences.names) == {url for _, _, url in views}
     assert [(row["line"], row["reason"]) for row in rejects_of(data).records()] == dropped
     assert [step.taken for step in data.account.steps] == [200] + [
         step.left for step in data.account.steps[:-1]
@@ -143,3 +144,8 @@ def test_a_pace_drops_only_clients_above_it():
 def test_robots_txt_does_not_drop_everyone_behind_a_proxy():
     text = line("/robots.txt", agent="-") + line("/a", agent="-") * 12
     assert read_text(text).account.kept == 12
+
+
+def test_only_viewed_pages_are_named():
+    assert read_text(line("/a") + "odd\n").sequences.names == ("/a",)
+    assert read_text("ip,time,url,query\n::1,1700000000,/a,x=1\n").sequences.names == ("/a",)
