@@ -44,7 +44,9 @@ def mined(request: Request) -> Patterns:
 
 def listing_settings(request: Request) -> dict[str, Any]:
     places = {place.name: request.settings[place.name].strip() or None for place in _PLACES}
-    return counting(request, *THRESHOLDS, "show", "limit", "min_length") | places
+    return (
+        counting(request, *THRESHOLDS, "show", "limit", "min_length", "min_gap", "max_gap") | places
+    )
 
 
 def _answer(request: Request) -> Answer:

@@ -13,7 +13,8 @@ from veilflow.core.routes.destinations.flows import by_group
 from veilflow.core.routes.destinations.moves import count_moves
 from veilflow.core.routes.destinations.prior import Habits, prior_of, sharpened
 from veilflow.core.routes.destinations.setting import Setting, setting_of
-from veilflow.core.routes.destinations.states import automaton_from
+from veilflow.core.routes.destinations.settling import settled
+from veilflow.core.routes.destinations.states import automaton_from, without_negligible
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
 
@@ -77,6 +78,7 @@ def fit_destinations(
             report(0.95 * (number + done) / len(mixed))
             flows = point.flows
         towards += by_group(flows) / len(mixed)
+    towards = settled(moves, without_negligible(moves, towards))
     automaton, carried = automaton_from(network, moves, setting.group, towards)
     report(1.0)
 

@@ -12,6 +12,7 @@ from veilflow.core.routes.network import Network
 ASSUMPTION = "Drivers head for an exit by near-fastest routes, in numbers that fit the counts."
 # The smallest moves of each group are dropped, up to this share of its traffic.
 NEGLIGIBLE = 5e-4
+_ROUNDING = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ def automaton_from(
     names: list[str] = []
     rows, starts = [], []
     for number, volume in enumerate(volumes):
-        part = _pruned(moves, volume)
+        part = _pruned(moves, volume, _ROUNDING)
         if not len(part.move):
             continue
         state = np.empty(outside + 1, dtype=np.int64)
@@ -70,9 +71,18 @@ def automaton_from(
     )
 
 
-def _pruned(moves: Moves, volume: Floats) -> _Part:
+def without_negligible(moves: Moves, volumes: Floats) -> Floats:
+    """Each group's traffic without its smallest moves, which keeps the automaton small."""
+    kept = np.zeros_like(volumes)
+    for row, volume in zip(kept, volumes, strict=True):
+        part = _pruned(moves, volume, NEGLIGIBLE)
+        row[part.move] = part.volume
+    return kept
+
+
+def _pruned(moves: Moves, volume: Floats, share: float) -> _Part:
     rising = np.sort(volume)
-    least = rising[np.searchsorted(rising.cumsum(), NEGLIGIBLE * rising.sum())]
+    least = rising[np.searchsorted(rising.cumsum(), share * rising.sum())]
     # Even so, the quietest street that was counted must keep its traffic.
     least = min(least, max(moves.count.min(), moves.count.max() / 5_000) / 20)
     move = np.flatnonzero((volume >= least) & (volume > 0))

@@ -1,0 +1,75 @@
+"""What `model="auto"` does with a road network."""
+
+import numpy as np
+import pytest
+
+import veilflow
+from veilflow.core.analysis.counts import fit_of
+from veilflow.core.dataset import Dataset
+from veilflow.core.progress import watching
+from veilflow.core.routes.network import Network
+from veilflow.core.routes.street_counts import StreetCounts
+from veilflow.core.sequences import Sequences
+
+
+def town(links, **more):
+    junctions = sorted({junction for link in links for junction in link})
+    tail, head = (np.array([junctions.index(link[end]) for link in links]) for end in (0, 1))
+    return Network(junctions=tuple(junctions), links=tuple(links), tail=tail, head=head, **more)
+
+
+def counted(links, volume, **ends):
+    ends = {name: np.array(values, dtype=float) for name, values in ends.items()}
+    counts = StreetCounts(volume=np.array(volume, dtype=float), **ends)
+    return Dataset(name="town", network=town(links), periods=(counts,))
+
+
+def support(data, pattern, **counting):
+    return veilflow.pattern_support(veilflow.automaton_of(data, **counting), pattern.split())
+
+
+def test_counts_that_agree_are_met_exactly():
+    fork = counted(["AB", "BC", "BD"], [100, 70, 30])
+    assert "head for an exit" in veilflow.automaton_of(fork).assumption
+    assert support(fork, "AB BC") == pytest.approx(0.7, abs=1e-9)
+    chosen = veilflow.select_link(counted(["AB", "BC", "CD"], [40, 40, 40]), ["BC"])
+    assert chosen.flow == pytest.approx([40, 40, 40], abs=1e-7)
+
+
+def test_through_traffic_does_not_turn_back():
+    street = counted(["AB", "BA"], [50, 50], entries=[50, 50], exits=[50, 50])
+    assert support(street, "AB BA") == 0
+    assert support(street, "AB BA", model="paper") == pytest.approx(0.1875)
+
+
+@pytest.mark.parametrize("level", ["link", "turn"])
+def test_a_district_keeps_every_street_count_to_within_a_vehicle(level):
+    helsinki = veilflow.example("helsinki")
+    fit = fit_of(helsinki, counters=level)
+    assert fit.fitted.volume == pytest.approx(veilflow.survey_of(helsinki).volume, abs=1)
+    assert fit.automaton is veilflow.automaton_of(helsinki, counters=level)
+
+
+def test_counters_with_more_memory_are_taken_as_counted():
+    assert fit_of(veilflow.example("helsinki"), counters="entry") is None
+
+
+@pytest.mark.parametrize(("trip", "is_fitted"), [(["AB", "BC"], True), (["AB", "CD"], False)])
+def test_trips_that_break_the_maps_rules_keep_their_routes(trip, is_fitted):
+    banned = town(["AB", "BC", "CD"], turns=np.array([[1, 2]]))
+    data = Dataset(name="town", network=banned, sequences=Sequences.from_lists([trip] * 9))
+    assert support(data, " ".join(trip)) == pytest.approx(1)
+    assert (fit_of(data) is not None) == is_fitted
+
+
+def test_a_watcher_sees_the_fit_and_can_cancel_it():
+    fork, seen = counted(["AB", "BC", "BD"], [100, 70, 30]), []
+
+    def cancel(work, done):
+        raise KeyboardInterrupt
+
+    with watching(cancel), pytest.raises(KeyboardInterrupt):
+        veilflow.automaton_of(fork)
+    with watching(lambda work, done: seen.append(done)):
+        veilflow.automaton_of(fork)
+    assert (seen[0], seen[-1]) == (0, 1)
