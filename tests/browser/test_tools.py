@@ -64,16 +64,43 @@ def test_a_street_is_found_by_name_and_a_pattern_is_explained(dashboard):
 
 
 def test_routes_are_filtered_by_street_and_length(dashboard, town):
-    dashboard.open().page.get_by_text("Filter by place or length").click()
+    dashboard.open().page.get_by_text("Filter by place").click()
     dashboard.page.get_by_label("Passes").fill("Kaivokatu")
     dashboard.page.keyboard.press("Enter")
-    dashboard.page.get_by_label("Fewest steps").fill("8")
+    dashboard.page.get_by_label("Fewest steps", exact=True).fill("8")
     found = veilflow.mine_routes(town, through="Kaivokatu", min_length=8)
     expect(dashboard.summary).to_contain_text(f"{len(found)} route")
     expect(dashboard.shown(".route").filter(has_text="Kaivokatu")).to_have_count(len(found))
     dashboard.press("Clear the filter")
     expect(dashboard.summary).to_contain_text(f"{len(veilflow.mine_routes(town))} routes")
     expect(dashboard.page.get_by_label("Passes")).to_have_value("")
+
+
+def test_a_maximum_gap_of_none_lists_unbroken_routes(dashboard):
+    dashboard.open("/routes?data=figure1").page.get_by_text("Filter by place").click()
+    dashboard.page.get_by_label("Most steps skipped").fill("0")
+    found = veilflow.mine_routes(veilflow.example("figure1"), support=0.1, show="all", max_gap=0)
+    expect(dashboard.summary).to_have_text(f"{len(found)} patterns in 100 trips")
+    assert len(found) != 47
+
+
+def test_a_long_fit_shows_progress_and_first_routes_and_can_be_cancelled(dashboard, real_data):
+    dashboard.open().upload(*(real_data / "roads/tntp/chicago-regional").iterdir())
+    expect(dashboard.summary).to_contain_text("routes in 1,315,990 trips", timeout=90_000)
+    expect(dashboard.shown(".fitting progress")).to_be_visible()
+    expect(dashboard.shown(".route").first).to_be_visible()
+    dashboard.shown(".fitting").get_by_text("Cancel").click()
+    expect(dashboard.shown(".fitting progress")).to_have_count(0)
+    expect(dashboard.shown(".model [aria-pressed=true]")).to_have_text("Turns only")
+
+
+def test_the_papers_model_is_one_click_away(dashboard, town):
+    expect(dashboard.open().shown(".assumption")).to_contain_text("head for an exit")
+    dashboard.press("The paper's")
+    expect(dashboard.shown(".assumption")).to_contain_text("only on the counted state")
+    expect(dashboard.summary).to_contain_text(
+        f"{len(veilflow.mine_routes(town, model='paper'))} routes"
+    )
 
 
 def test_the_matrix_is_a_heat_map_and_a_table(dashboard, town):

@@ -15,12 +15,13 @@ from veilflow.components.tables import page_rows, pager, sort_button, sort_setti
 from veilflow.core.analysis.routes import mine_routes
 from veilflow.core.arrays import Floats
 from veilflow.core.results import amount
-from veilflow.core.routes.parameters import END, MIN_LENGTH, SHOW, START, THROUGH
+from veilflow.core.routes.parameters import END, GAPS, MIN_LENGTH, SHOW, START, THROUGH
 from veilflow.core.routes.patterns import Patterns
 from veilflow.core.routes.wording import street_name
 
 _SORTS = {"support": "Trips", "length": "Length", "confidence": "Go on", "lift": "Lift"}
 _PLACES = (START, END, THROUGH)
+_NUMBERS = (MIN_LENGTH, *GAPS)
 _NOUNS = {"routes": "route", "all": "pattern"}
 
 
@@ -32,10 +33,18 @@ def _controls() -> list[Markup]:
         )
         for place in _PLACES
     ]
-    shortest = tag("input", type="number", name=MIN_LENGTH.name, min=1)
-    filters = tag("div.filters", *places, controls.field(MIN_LENGTH.label, shortest))
+    numbers = [
+        controls.field(
+            one.label, tag("input", type="number", name=one.name, min=one.low, title=one.help)
+        )
+        for one in _NUMBERS
+    ]
+    filters = tag("div.filters", *places, *numbers)
     names = tag("datalist", id="routes-places")
-    return [controls.switch(SHOW), controls.folded("Filter by place or length", filters, names)]
+    return [
+        controls.switch(SHOW),
+        controls.folded("Filter by place, length or gaps", filters, names),
+    ]
 
 
 def mined(request: Request) -> Patterns:
@@ -44,9 +53,7 @@ def mined(request: Request) -> Patterns:
 
 def listing_settings(request: Request) -> dict[str, Any]:
     places = {place.name: request.settings[place.name].strip() or None for place in _PLACES}
-    return (
-        counting(request, *THRESHOLDS, "show", "limit", "min_length", "min_gap", "max_gap") | places
-    )
+    return counting(request, *THRESHOLDS, "show", "limit", *(one.name for one in _NUMBERS)) | places
 
 
 def _answer(request: Request) -> Answer:
@@ -56,9 +63,8 @@ def _answer(request: Request) -> Answer:
     sorts = (sort_button(request, label, key) for key, label in _SORTS.items())
     listing = [tag("div.sorts", "Sort by", *sorts) if len(found) else None, *cards]
     listing.append(pager(request, len(found)))
-    filters = [*(place.name for place in _PLACES), MIN_LENGTH.name]
-    if any(request.settings[name] for name in filters):
-        cleared = dict.fromkeys(filters, "") | {MIN_LENGTH.name: None}
+    cleared = {one.name: "" for one in _PLACES} | dict.fromkeys(one.name for one in _NUMBERS)
+    if request.chosen(*cleared) != cleared:
         undo = controls.button("Clear the filter", cleared, kind="link")
         listing.insert(0, tag("div.sorts", "The list is filtered.", undo))
     return Answer(
@@ -88,7 +94,7 @@ ROUTES = Tool(
     name="routes",
     title="Routes",
     help="The routes that many trips share.",
-    settings=(SHOW, sort_setting(*_SORTS), MIN_LENGTH, *(Text(place.name) for place in _PLACES)),
+    settings=(SHOW, sort_setting(*_SORTS), *_NUMBERS, *(Text(place.name) for place in _PLACES)),
     act=open_street,
     controls=_controls,
     answer=_answer,

@@ -108,7 +108,9 @@ def test_splitting_a_street_changes_no_route(town):
     split = editing.split_street(town, busiest, town.network.polyline(busiest).mean(axis=0))
     assert link_lengths(split.network).sum() == pytest.approx(link_lengths(town.network).sum())
     assert split.network.seconds.sum() == pytest.approx(town.network.seconds.sum())
-    before, after = (supports(data_of(one), support=0.05, max_length=2) for one in (town, split))
+    before, after = (
+        supports(data_of(one), support=0.05, max_length=2, model="local") for one in (town, split)
+    )
     assert len(before) > 100
     assert {pattern: after[pattern] for pattern in before} == pytest.approx(before)
 

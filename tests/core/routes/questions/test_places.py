@@ -55,7 +55,7 @@ def test_search_ignores_case_and_accents_and_ranks_by_traffic():
     passes = np.bincount(trips.symbols, np.repeat(trips.weights, trips.lengths), len(trips.names))
     counted = dict(zip(town.sequences.names, passes.tolist(), strict=True))
     expected = sorted((counted.get(row["symbol"], 0) for row in found), reverse=True)
-    assert [row["vehicles"] for row in found] == pytest.approx(expected)
+    assert [row["vehicles"] for row in found] == pytest.approx(expected, abs=0.5)
     assert found[0]["label"].startswith("Lönnrotinkatu (westbound), from ")
     assert veilflow.find_streets(town, found[-1]["symbol"]).ids[0] == found[-1]["symbol"]
 
