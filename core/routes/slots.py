@@ -121,7 +121,26 @@ class Slots:
         return slot
 
     def chain_entries(self) -> Floats:
-        """VᵀGU of chains: how often slot j is expected after symbol x, in j's chain, at [j, x]."""
+        """VᵀGU of chains: how often slot j is expected after symbol x, in j's chain, at [j, x].
+
+        The largest such table is kept, and serves any of its symbols. It must not be changed.
+        """
+        memo = self.automaton.memo
+        symbols, owner, table = memo.get("entries", (self.symbols[:0], None, None))
+        held = np.isin(symbols, self.symbols)
+        if held.sum() == len(self.symbols):
+            known: Floats = table if held.all() else table[np.ix_(held[owner], held)]
+            return known
+        if len(symbols) > len(self.symbols):
+            return self._solved_entries()
+        # Two large tables would not fit side by side.
+        del table
+        memo.pop("entries", None)
+        entries = self._solved_entries()
+        memo["entries"] = self.symbols, self.owner, entries
+        return entries
+
+    def _solved_entries(self) -> Floats:
         solver, states = self.automaton.solver, len(self.automaton.states)
         entries = np.zeros((len(self), len(self.symbols)))
         many = len(self.symbols) > max(_REDUCTION_SOLVES, _REDUCTION_CELLS / states)

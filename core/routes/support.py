@@ -18,7 +18,7 @@ from veilflow.core.routes.tables import build_follows as build_follows
 # A table is made for one of these parts of the support asked for, the lowest that costs little
 # more: up to this many symbols times states, or this many times the symbols needed.
 _HEADROOM = (0.125, 0.25, 0.5, 0.7, 0.85)
-_QUICK_WORK, _MORE_SYMBOLS = 12_000_000, 1.1
+_QUICK_WORK, _MORE_SYMBOLS = 12_000_000, 1.25
 
 
 def frequent_follows(automaton: Automaton, floor: float, gaps: Gaps = ANY_GAPS) -> Follows:

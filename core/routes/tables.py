@@ -96,18 +96,18 @@ def _mixed_cells(slots: Slots, floor: float, skip: int) -> _Cells:
     first_time = slots.first_time_in(entries).diagonal()
     if skip:
         early = slots.within(0, skip - 1).tocoo()
-        cells = early.col, owner[early.row]
+        cells, entries = (early.col, owner[early.row]), entries.copy()
         entries[cells] = _without(entries[cells], early.data)
-    entries *= first_time[:, None]
     first = slots.expected * first_time
     support = np.zeros((len(slots.symbols),) * 2)
     for own, leading in zip(slot.T, np.append(first, 0)[slot.T], strict=True):
-        support[own >= 0] += entries[own[own >= 0]] * leading
+        rows = own[own >= 0]
+        support[own >= 0] += entries[rows] * np.outer(first_time[rows], leading)
     before, after = np.nonzero(floor * ROOM < support.T)
     widths = slots.widths[after]
     _check_size(int(widths.sum()))
     before, end = np.repeat(before, widths), ranges(slots.offsets[after], widths)
-    value = entries[end, before]
+    value = entries[end, before] * first_time[end]
     held = np.flatnonzero(value)
     end = end[held]
     return _Cells(first, slot[before[held], slots.chain[end]], end, value[held])

@@ -10,13 +10,13 @@ from veilflow.core.routes.counters import Counters
 
 from oracles.automata import random_rows
 
-KINDS = ["any", "streets", "corridors", "pages", "mixture"]
+KINDS = ["any", "streets", "corridors", "pages", "mixture", "parts"]
 PARTS = ("upstream", "selected", "between", "downstream")
 
 
 def rows_of(seed, kind):
-    """A "mixture" has separate chains over the same symbols, like one for each destination."""
-    if kind != "mixture":
+    """The kind "parts" has separate automata over the same symbols, which need not be chains."""
+    if kind != "parts":
         return random_rows(seed, kind)
     return [
         (source and f"{source}.{part}", target and f"{target}.{part}", symbol, count)
@@ -38,7 +38,7 @@ def state_names(rows):
 def entering(rows, dense):
     """For each gate, where its trips stand once they have entered.
 
-    A page's state is named as the page, without its slash.
+    A page's state is named as the page, without its slash, and in a mixture after its chain.
     """
     names = state_names(rows)
     if "(start)" in names:
@@ -48,8 +48,10 @@ def entering(rows, dense):
 
 def by_exit(rows, values):
     names = state_names(rows)
-    prefix = "/" if "(start)" in names else ""
-    return {prefix + name: value for name, value in zip(names, values, strict=True)}
+    totals = Counter()
+    for name, value in zip(names, values, strict=True):
+        totals["/" + name.rpartition(":")[2] if "(start)" in names else name] += value
+    return totals
 
 
 def dense_matrix(rows, dense):

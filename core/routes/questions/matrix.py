@@ -99,12 +99,7 @@ def trip_matrix(
         ((automaton.probability * ends)[last], (move_column[last], automaton.source[last])),
         (len(exits), states),
     )
-    totals = arrivals.sum(axis=1)
-    moving = np.flatnonzero(totals)
-    for low in range(0, len(moving), _SOLVES_AT_ONCE):
-        rows = moving[low : low + _SOLVES_AT_ONCE]
-        visits = automaton.solver.visits_from(arrivals[rows].toarray().T / totals[rows])
-        shares[rows] += (last_moves @ visits * totals[rows]).T
+    shares += _longer_trips(automaton, arrivals, last_moves)
 
     cut = asked is None and (OTHER in entries or OTHER in exits)
     notice = f"The limit is {most:,} entries and as many exits; the rest are added up as (other)."
@@ -119,6 +114,32 @@ def trip_matrix(
         complete=not cut,
         notices=(*automaton.notices, *[notice] * cut),
     )
+
+
+def _longer_trips(automaton: Automaton, arrivals: csr_array, last_moves: csr_array) -> Floats:
+    """By entry and exit, from a solve for each entry, or for each exit where that takes fewer.
+
+    Trips in different parts never meet, so one solve serves an exit of each part.
+    """
+    solver, shares = automaton.solver, np.zeros((arrivals.shape[0], last_moves.shape[0]))
+    totals, first, last = arrivals.sum(axis=1), arrivals.tocoo(), last_moves.tocoo()
+    keys = solver.parts[last.col].astype(np.int64) * last_moves.shape[0] + last.row
+    keys, way_out = np.unique(keys, return_inverse=True)
+    part, gate = np.divmod(keys, last_moves.shape[0])
+    turn, moving = np.arange(len(part)) - np.searchsorted(part, part), np.flatnonzero(totals)
+    if 2 * len(solves := np.unique(turn)) > len(moving):
+        for low in range(0, len(moving), _SOLVES_AT_ONCE):
+            rows = moving[low : low + _SOLVES_AT_ONCE]
+            visits = solver.visits_from(arrivals[rows].toarray().T / totals[rows])
+            shares[rows] = (last_moves @ visits * totals[rows]).T
+        return shares
+    for solve in solves:
+        own, gate_of = turn[way_out] == solve, np.zeros(solver.parts.max() + 1, dtype=np.int64)
+        gate_of[part[turn == solve]] = gate[turn == solve]
+        ahead = solver.total_ahead(sum_by(last.col[own], last.data[own], len(solver.parts)))
+        cells = first.row, gate_of[solver.parts[first.col]]
+        np.add.at(shares, cells, first.data * ahead[first.col])
+    return shares
 
 
 def _busiest(shares: Floats, most: int) -> tuple[Ints, Ints]:

@@ -68,7 +68,7 @@ def test_filtered_views_condense_the_patterns_that_the_filters_keep(kind, seed, 
     assert routes.keys() == oracle.maximal(routes).keys()
     if truth and not routes:
         assert "The filter" in found.notices[-1]
-    if kind not in ("any", "mixture") and chosen["alpha2"] == 1:
+    if kind not in ("any", "mixture", "parts") and chosen["alpha2"] == 1:
         assert set().union(*routes) == set().union(*kept)
         if len(filters) > 1:
             assert max(map(len, routes), default=0) == max(map(len, kept), default=0)
