@@ -5,11 +5,10 @@ from typing import Any
 from dash import html
 
 from veilflow.components import controls
+from veilflow.components.data import dropped
 from veilflow.components.data.summary import data_view
 from veilflow.components.markup import holding, slot, tag
-from veilflow.components.pages import Page, Request
-from veilflow.core.analysis.sessions import rejects_of
-from veilflow.core.formats.export import export_bytes
+from veilflow.components.pages import Page
 
 _KINDS = "Access logs, event tables, order lines, baskets, journeys, counters or road files."
 _PRIVATE = "Files are read and then deleted. The server keeps no addresses, ids or times."
@@ -39,10 +38,6 @@ def _layout() -> list[Any]:
     ]
 
 
-def _export(request: Request, kind: str) -> tuple[str, bytes]:
-    return "veilflow-dropped-lines.csv", export_bytes(rejects_of(request.data), "csv")
-
-
 DATA = Page(
-    name="data", title="Data", settings=(), layout=_layout, render=data_view, export=_export
+    name="data", title="Data", settings=(), layout=_layout, render=data_view, wire=dropped.register
 )

@@ -36,7 +36,7 @@ def data_view(request: Request) -> View:
             "data-summary": joined(
                 [tag("h2", data.name), f" read as {formats}" if formats else ""]
             ),
-            "data-actions": joined(_actions(data)),
+            "data-actions": joined(_actions(data, request.settings["data"])),
             "data-notices": joined([about(data), notices(data.notices)]),
             "data-figures": joined([tiles, account and _account(account)]),
             "data-counts": step_cards(account, None) if account and account.steps else "",
@@ -45,9 +45,14 @@ def data_view(request: Request) -> View:
     }
 
 
-def _actions(data: Dataset) -> Iterator[Markup]:
+def _actions(data: Dataset, key: str) -> Iterator[Markup]:
     if data.account and data.account.kept < data.account.lines:
-        yield tag("button.button", "Download dropped lines", type="button", data_download="csv")
+        yield tag(
+            "a.button",
+            "Download dropped lines",
+            href=f"/dropped/{key}",
+            download="veilflow-dropped-lines.csv",
+        )
     for page in ("routes", "rules"):
         if suits(data, page):
             yield tag("button.button", f"Find {page}", type="button", data_open=page)

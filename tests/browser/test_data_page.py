@@ -85,7 +85,7 @@ def test_a_log_shows_its_five_steps_and_accounts_for_every_line(dashboard, real_
     expect(dashboard.shown(".tables")).to_contain_text("/shuttle/*")
     expect(dashboard.shown(".account")).to_contain_text(f"7,084 lines read = {data.account.kept:,}")
     with dashboard.page.expect_download() as download:
-        dashboard.press("Download dropped lines")
+        dashboard.page.get_by_role("link", name="Download dropped lines").click()
     rows = csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig")))
     assert Counter(row["reason"] for row in rows) == +Counter(data.account.dropped)
 

@@ -5,6 +5,7 @@ import pytest
 
 from veilflow.app import create_app
 from veilflow.components import upload, workspace
+from veilflow.components.data import dropped
 
 COUNTS = b"from,to,count\n,a,5\na,b,5\nb,,5\n"
 
@@ -71,6 +72,15 @@ def test_an_upload_whose_browser_has_left_is_not_kept(server):
     answer = send(client, environ_base={"waitress.client_disconnected": lambda: True}).json
     assert "cancelled" in answer["error"]
     assert "counts.csv" not in offered(client)
+
+
+def test_dropped_lines_come_in_blocks_and_only_to_their_own_browser(server, monkeypatch):
+    monkeypatch.setattr(dropped, "ROWS_IN_A_BLOCK", 2)
+    client = server.test_client()
+    key = send(client, b"invoice,item,qty\n1,a,1\n" + b"2,a,-1\n" * 5).json["key"]
+    rows = client.get(f"/dropped/{key}").text.splitlines()
+    assert [row.split(",")[1] for row in rows] == ["line", "3", "4", "5", "6", "7"]
+    assert server.test_client().get(f"/dropped/{key}").status_code == 404
 
 
 def test_one_byte_over_the_limit_is_refused_and_the_earlier_data_stays(server, monkeypatch):
