@@ -10,7 +10,7 @@ from veilflow.components.jobs import Job
 from veilflow.components.markup import tag
 from veilflow.components.pages import Request
 from veilflow.components.routes.tool import automaton, counting
-from veilflow.core.analysis.counts import automaton_of
+from veilflow.core.analysis.routes import mine_routes
 from veilflow.core.errors import InputError
 from veilflow.core.results import percent
 from veilflow.core.routes.parameters import ALPHA1
@@ -26,21 +26,25 @@ def with_ready_model(request: Request, *, fitting: bool) -> tuple[Request, Job |
 
     This browser's fit for other settings of the same data is cancelled.
     """
-    chosen = counting(request)
-    key = tuple(chosen.values())
+    key = tuple(counting(request).values())
     jobs: dict[object, Job] = request.data.derive("fits", dict)
     for other, job in list(jobs.items()):
         if job.cancelled or (other != key and job.is_own and not job.finished(0)):
             jobs.pop(other, job).cancel()
-    if chosen["model"] != "auto" or request.data.network is None:
+    if request.settings["model"] != "auto" or request.data.network is None:
         return request, None
     meanwhile = replace(request, settings={**request.settings, "model": _MEANWHILE})
     if not fitting:
         return meanwhile, None
     if key not in jobs:
-        jobs[key] = Job(partial(automaton_of, request.data, **chosen))
+        jobs[key] = Job(partial(_prepare, request))
     fit = jobs[key]
     return (request, None) if fit.finished(_PATIENCE_SECONDS) else (meanwhile, fit)
+
+
+def _prepare(request: Request) -> None:
+    """Mining once makes the tables too, so that the page never waits for them."""
+    mine_routes(request.data, **counting(request, "support"), max_length=1)
 
 
 def progress(fit: Job | None) -> Markup:

@@ -50,7 +50,7 @@ VIEW = Choice(
     name="view",
     label="View",
     help="Pick a row, a dot or a cell to find it in the others.",
-    options={"graph": "Graph", "scatter": "Scatter", "matrix": "Matrix", "noise": "Noise"},
+    options={"noise": "Noise", "graph": "Graph", "scatter": "Scatter", "matrix": "Matrix"},
 )
 WIDTH = Choice(
     name="width",

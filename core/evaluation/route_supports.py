@@ -15,8 +15,9 @@ from veilflow.core.errors import LimitError
 from veilflow.core.evaluation.true_routes import count_patterns
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.counting import merged
+from veilflow.core.routes.follows import Follows
 from veilflow.core.routes.slots import Slots
-from veilflow.core.routes.support import Follows, build_follows
+from veilflow.core.routes.tables import build_follows
 from veilflow.core.routes.thresholds import INCLUSIVE
 from veilflow.core.sequences import Sequences
 

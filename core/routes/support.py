@@ -9,11 +9,10 @@ from veilflow.core.arrays import Floats, Ints
 from veilflow.core.errors import LimitError
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.bounded import BoundedSupports
-from veilflow.core.routes.follows import Follows as Follows
+from veilflow.core.routes.follows import Follows
 from veilflow.core.routes.gaps import ANY_GAPS, Gaps
 from veilflow.core.routes.slots import Slots
-from veilflow.core.routes.tables import ROOM
-from veilflow.core.routes.tables import build_follows as build_follows
+from veilflow.core.routes.tables import ROOM, build_follows
 
 # A table is made for one of these parts of the support asked for, the lowest that costs little
 # more: up to this many symbols times states, or this many times the symbols needed.
@@ -33,7 +32,9 @@ def frequent_follows(automaton: Automaton, floor: float, gaps: Gaps = ANY_GAPS) 
         return known
     slots, follows = Slots.of(automaton, _candidates(automaton, floor)), None
     if (known and known.gaps == gaps) or (not slots.single and slots.chained):
-        most = max(_QUICK_WORK / len(automaton.states), _MORE_SYMBOLS * len(slots.symbols))
+        # A web graph takes a whole iteration for each symbol, so little comes for free there.
+        quick = 0 if automaton.solver.iterative else _QUICK_WORK / len(automaton.states)
+        most = max(quick, _MORE_SYMBOLS * len(slots.symbols))
         lower = (part * floor for part in _HEADROOM)
         if least := next((low for low in lower if len(_candidates(automaton, low)) <= most), None):
             with suppress(LimitError):

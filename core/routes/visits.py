@@ -52,7 +52,7 @@ class VisitSolver:
             shape=(size, size),
         )
         ways = np.bincount(np.append(source, target), minlength=1)
-        self._iterative = size > _LARGE_GRAPH and ways.max() > _HUB_DEGREE
+        self.iterative = size > _LARGE_GRAPH and ways.max() > _HUB_DEGREE
 
     def visits_from(self, starts: Floats) -> Floats:
         """For each column, a distribution over states, the visits expected from there on."""
@@ -96,7 +96,7 @@ class VisitSolver:
 
     def _solve(self, columns: Floats, transpose: str) -> Floats:
         solved = None
-        if self._iterative:
+        if self.iterative:
             solved = self._iterate(columns, transpose)
         elif transpose == "N" and self._band:
             solved = self._band.solve(columns)
@@ -112,7 +112,7 @@ class VisitSolver:
                 matrix, column, guess, rtol=1e-13, maxiter=_ITERATIONS
             )
             if failed:
-                self._iterative = False
+                self.iterative = False
                 return None
         return solved
 

@@ -15,7 +15,6 @@ def test_it_shows_privacy_the_first_rows_and_estimates_against_the_truth(dashboa
     expect(dashboard.summary).to_contain_text("rules in 200,000 sessions")
     expect(dashboard.shown(".about")).to_contain_text("Simulated data")
     expect(dashboard.shown(".tile").first).to_have_text("1.96ε for one cell")
-    dashboard.press("Noise")
     expect(dashboard.shown(".belief")).to_have_count(4)
     expect(dashboard.shown(".sample caption")).to_have_text(["Before", "After"])
     expect(dashboard.shown(".rows tbody tr").first).to_contain_text("/tents/dome")
