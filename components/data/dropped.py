@@ -1,15 +1,17 @@
 """The list of dropped lines. A large log drops millions, so it is sent in blocks."""
 
+import csv
+import io
 from collections.abc import Iterator
-from dataclasses import replace
 
+import numpy as np
 from dash import Dash
 from flask import Response
 
 from veilflow.components.workspace import Workspace
 from veilflow.core.analysis.sessions import Rejects, rejects_of
 from veilflow.core.errors import VeilflowError
-from veilflow.core.formats.export import csv_bytes
+from veilflow.core.formats.export import as_text
 
 ROWS_IN_A_BLOCK = 50_000
 
@@ -26,9 +28,8 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 def _blocks(rejects: Rejects) -> Iterator[bytes]:
     for start in range(0, len(rejects) or 1, ROWS_IN_A_BLOCK):
-        rows = slice(start, start + ROWS_IN_A_BLOCK)
-        block = replace(
-            rejects, file=rejects.file[rows], line=rejects.line[rows], cause=rejects.cause[rows]
-        )
-        text = csv_bytes(block)
-        yield text.partition(b"\n")[2] if start else text
+        columns = rejects.columns(np.arange(start, min(start + ROWS_IN_A_BLOCK, len(rejects))))
+        text = io.StringIO()
+        rows = zip(*map(as_text, columns.values()), strict=True)
+        csv.writer(text).writerows(rows if start else [list(columns), *rows])
+        yield text.getvalue().encode("utf-8" if start else "utf-8-sig")
