@@ -14,7 +14,8 @@ CASES = [
     ("/rules?data=shop", "Minimum confidence"),
     ("/rules?data=shop", "p₁"),
     ("/rules?data=shop", "r₄"),
-    ("/rules?data=table1", "p₁"),
+    ("/rules?data=shop&view=graph", "Minimum support"),
+    ("/rules?data=table1&noise=draws", "p₁"),
 ]
 STEPS = ["ArrowLeft"] * 20 + ["ArrowRight"] * 20
 # The message runs after the frame that follows the paint has been drawn.
@@ -45,12 +46,12 @@ def slider_times(dashboard, slider):
 
 
 def main():
-    print(f"{'':<46}{'median':>9}{'95th':>9}")
+    print(f"{'':<52}{'median':>9}{'95th':>9}")
     with serving() as address, chromium() as browser:
         for path, slider in CASES:
             dashboard = Dashboard(browser, address).open(path)
             median, slow = np.percentile(slider_times(dashboard, slider), [50, 95])
-            print(f"{path:<26}{slider:<20}{median:>6.0f} ms{slow:>6.0f} ms")
+            print(f"{path:<32}{slider:<20}{median:>6.0f} ms{slow:>6.0f} ms")
             dashboard.page.context.close()
 
 

@@ -24,7 +24,7 @@ def items(rule):
 
 
 def test_the_graph_and_the_table_pick_in_each_other(dashboard, rules):
-    page = dashboard.open("/rules?data=shop&noise=none").page
+    page = dashboard.open("/rules?data=shop&noise=none&view=graph").page
     page.mouse.click(*page.wait_for_function(DOT_AT, arg=25).json_value())
     expect(dashboard.shown("tr.picked .item")).to_have_text(items(rules[25]))
     expect(dashboard.shown("tr.picked")).to_be_in_viewport()
