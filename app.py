@@ -2,19 +2,25 @@
 
 import errno
 import logging
+import os
 import secrets
 import socket
 import threading
 import webbrowser
 from pathlib import Path
 
+# The matrices are small. Extra BLAS threads only spin, and take the browser's cores with them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 from dash import Dash
 from waitress.server import create_server
 
 from veilflow.components import guard, shell, upload
 from veilflow.components.workspace import Workspace
+from veilflow.core.analysis.routes import mine_routes
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import ParameterError
+from veilflow.core.examples.catalogue import example
 
 DEFAULT_PORT = 8050
 
@@ -67,6 +73,9 @@ def serve(
     address = f"http://{f'[{name}]' if ':' in name else name}:{port}/"
     address += f"?token={token}" if token else ""
     print(f"Veilflow is at {address} (Ctrl+C stops it)", flush=True)
+    if data is None:
+        # The first screen's model is fitted while the browser starts.
+        threading.Thread(target=lambda: mine_routes(example("helsinki")), daemon=True).start()
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     server.run()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,6 +81,8 @@ def main() -> None:
     With no command, open the dashboard. Files given together form one data set. In place of
     files, try example:helsinki, example:shop, example:figure1 or example:table1.
     """
+    # As in app.py: NumPy is not loaded yet, and extra BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @main.command()
