@@ -246,11 +246,6 @@ NOT_READ = {
     "_trips": "with its net file",
     "edge_data": "with their .net.xml",
     "detectors": "holds no trips",
-    "_json.log": "JSON",
-    "iis": "W3C",
-    "cloudfront": "W3C",
-    "epa_http": "access log in a layout other",
-    "lb.log": "log",
 }
 
 
@@ -264,7 +259,8 @@ def test_no_real_file_is_silently_misread(real_data):
             assert kind in raised.value.cause.partition("Veilflow reads")[0], place
         else:
             formats.setdefault(*read(path).formats, []).append(path.name.partition(".")[0])
-    assert {name: len(formats.pop(name)) for name in ("tntp", "gmns")} == {"tntp": 9, "gmns": 8}
+    many = {"tntp": 9, "gmns": 8, "log": 12}
+    assert {name: len(formats.pop(name)) for name in many} == many
     assert formats == {
         "geojson": ["montpellier_centre", "anaheim"],
         "utdf": ["UTDF"],
@@ -274,7 +270,6 @@ def test_no_real_file_is_silently_misread(real_data):
         "sumo-counts": ["turn_ratio"],
         "baskets": ["groceries", "mushroom", "wikispeedia_finished"],
         "spmf": ["BMS1", "BMS2", "msnbc323"],
-        "log": ["elastic_apache_combined", "nasa_jul95_common"],
         "sumo-network": ["net", "acosta_buslanes"],
         "sumo-routes": ["samplertrips", "acosta", "acosta_busses"],
     }
