@@ -113,7 +113,8 @@ def _outside_quotes(lines: Lines, marks: Ints, width: int, delimiter: str) -> In
     is_plain = np.bincount(line, minlength=len(breaks)) == width - 1
     if delimiter not in " \t":
         is_plain &= (at_ends - at_starts) % 2 == 1
-    return marks[is_plain[line] | ~is_quoted]
+    separators: Ints = marks[is_plain[line] | ~is_quoted]
+    return separators
 
 
 def _unquoted(cells: Any) -> Any:

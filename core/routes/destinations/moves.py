@@ -76,8 +76,8 @@ def count_moves(network: Network, counts: StreetCounts) -> Counted:
         "exits": rows(network.head, exiting, junctions),
     }
     if counts.turns is not None:
-        counts = _shares_as_volumes(counts, counts.turns)
         move = _turn_numbers(network, counts.turns)
+        counts = _shares_as_volumes(counts, counts.turns)
         adds["turn_volume"] = rows(np.flatnonzero(move >= 0), move[move >= 0], len(move))
     taken = {kind: getattr(counts, kind) for kind in adds if getattr(counts, kind) is not None}
     kinds, start = {}, 0
