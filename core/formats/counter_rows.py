@@ -41,15 +41,16 @@ def join(files: Sequence[CounterFile], ground: Ground) -> Parts:
     rows = [row for file in files for row in file.rows]
     is_timed = any(row.period.label for row in rows)
     has_symbols = all(file.has_symbols for file in files)
+    # Street counts find their gates on the map. Counters would take only the gaps for gates.
+    are_counters = not is_timed and not all(row.start and row.end for row in rows)
     if lookup := ground.lookup:
-        has_gates = not all(row.start and row.end for row in rows)
         emits_links = all(file.has_symbols or _are_links(file, lookup) for file in files)
-        if has_gates and emits_links and not is_timed:
+        if are_counters and emits_links:
             return _counters(files)
         return Parts(counts=[count for file in files for count in _counts(file, lookup)])
     nodes = ground.nodes if all(file.states in ("", "node") for file in files) else None
     if any(row.start and row.end for row in rows) and (nodes or (is_timed and has_symbols)):
-        return _with_network(files, nodes, is_timed)
+        return _with_network(files, nodes, are_counters)
     if (periods := len({row.period for row in rows})) > 1:
         files[0].source.note(
             f"its {periods:,} periods were added up. To choose one, open it with a network or a "
@@ -70,7 +71,7 @@ def _counters(files: Sequence[CounterFile]) -> Parts:
     return Parts(counters=counters, places=places)
 
 
-def _with_network(files: Sequence[CounterFile], nodes: Nodes | None, is_timed: bool) -> Parts:
+def _with_network(files: Sequence[CounterFile], nodes: Nodes | None, are_counters: bool) -> Parts:
     """The states become junctions, and each distinct move a link."""
     moves = dict.fromkeys(
         _move(file, row) for file in files for row in file.rows if row.start and row.end
@@ -104,7 +105,7 @@ def _with_network(files: Sequence[CounterFile], nodes: Nodes | None, is_timed: b
         )
         for file in files
     ]
-    if not is_timed:
+    if are_counters:
         return replace(_counters(renamed), network=network)
     lookup = Lookup(network)
     return Parts(network=network, counts=[c for file in renamed for c in _counts(file, lookup)])

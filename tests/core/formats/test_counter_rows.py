@@ -64,3 +64,12 @@ def test_ids_that_fit_both_junctions_and_links_need_headings():
 def test_an_export_s_apostrophe_is_removed():
     data = opened("from,to,count\n'-a,'t Hoekje,1\n")
     assert data.counters.states == ("-a", "'t Hoekje")
+
+
+@pytest.mark.parametrize(("east", "west"), [(80, 20), (50, 50)])
+def test_link_counts_on_a_map_enter_and_leave_at_its_boundary(east, west):
+    data = opened(f"from,to,street,count\n1,2,Main,{east}\n2,1,Main,{west}\n", NODES)
+    assert veilflow.automaton_of(data).trips == pytest.approx(100)
+    assert supports(data) == pytest.approx(
+        {("Main (1-2)",): east / 100, ("Main (2-1)",): west / 100}
+    )
