@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from veilflow.core.routes.network import Network
 
@@ -26,13 +27,21 @@ def describe(pattern: Sequence[str], network: Network | None, *, with_extent: bo
     ):
         chains = ([network.tail[run[0]], *network.head[run]] for run in runs)
         return GAP.join(NEXT.join(network.junctions[end] for end in chain) for chain in chains)
-    names = [[street_name(link, network) for link in run] for run in runs]
-    if all(len(set(run)) == 1 for run in names):
-        return GAP.join(with_heading(run, network) for run in runs)
-    return GAP.join(
-        NEXT.join(name for place, name in enumerate(run) if not place or name != run[place - 1])
-        for run in names
-    )
+    legs = [_legs(run, network) for run in runs]
+    if all(len({street_name(link, network) for link in run}) == 1 for run in runs):
+        return GAP.join(NEXT.join(with_heading(leg, network) for leg in run) for run in legs)
+    return GAP.join(NEXT.join(street_name(leg[0], network) for leg in run) for run in legs)
+
+
+def _legs(run: Sequence[int], network: Network) -> list[list[int]]:
+    """Links that join, split wherever the street changes or the route turns back."""
+    legs = [[run[0]]]
+    for last, link in pairwise(run):
+        turns_back = network.head[link] == network.tail[last]
+        if turns_back or street_name(link, network) != street_name(last, network):
+            legs.append([])
+        legs[-1].append(link)
+    return legs
 
 
 def _is_named_by_its_ends(link: int, network: Network) -> bool:

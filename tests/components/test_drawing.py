@@ -25,6 +25,8 @@ TOWN = Network(
     [
         ("ab bc", "Main Street (eastbound)"),
         ("ba", "Main Street (westbound)"),
+        ("ba ab bc", "Main Street (westbound) → Main Street (eastbound)"),
+        ("ba ab bc cd", "Main Street → Main Street → Mill Lane"),
         ("ab bc cd de", "Main Street → Mill Lane → de"),
         ("ab cd", "Main Street (eastbound) … Mill Lane (northbound)"),
     ],
