@@ -327,9 +327,15 @@ def load(files: tuple[str, ...], given: dict[str, Any], output: str | None = Non
     """Read the files, taking the reading options out of `given`."""
     refuse_overwriting(output, list(files))
     options = {option.name: given.pop(option.name) for option in READ_OPTIONS}
-    if len(files) == 1 and files[0].startswith(EXAMPLE_PREFIX):
-        return veilflow.example(files[0].removeprefix(EXAMPLE_PREFIX))
-    return veilflow.read(*files, **options)
+    example = next((file for file in files if file.startswith(EXAMPLE_PREFIX)), None)
+    if example is None:
+        return veilflow.read(*files, **options)
+    if len(files) > 1:
+        raise ParameterError(f"{example} is a whole data set. Give it without other files.")
+    if unused := list(present(options)):
+        flag = unused[0].replace("_", "-")
+        raise ParameterError(f"--{flag} applies to files, and {example} is built in.")
+    return veilflow.example(example.removeprefix(EXAMPLE_PREFIX))
 
 
 def refuse_overwriting(output: str | None, inputs: list[str]) -> None:

@@ -162,6 +162,8 @@ def test_names_cannot_steer_the_terminal(folder):
         ("select-link chain.csv --streets a,,b", 'called ""'),
         ("matrix chain.csv --gates 0", "from 1 to 2,000"),
         ("routes example:none", "There is no example none"),
+        ("routes example:shop --groups /tents/*", "--groups applies to files"),
+        ("routes chain.csv example:figure1", "without other files"),
         ("rules chain.csv", "rules need whole sessions"),
         ("rules baskets.txt --key missing.json", "cannot be read"),
         ("sessions chain.csv", "holds no sessions"),
