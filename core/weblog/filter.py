@@ -14,9 +14,9 @@ def other_method(method: Column, kept: tuple[str, ...]) -> Bools:
 
 def other_status(status: Ints, kept: tuple[str, ...]) -> Bools:
     """`kept` holds statuses in which `x` stands for any digit."""
-    pattern = re.compile("..." if _has(kept, "all") else "|".join(kept).lower().replace("x", "."))
-    unwanted: Bools = np.array([not pattern.fullmatch(str(code)) for code in range(600)])[status]
-    return unwanted
+    pattern = re.compile(".*" if _has(kept, "all") else "|".join(kept).lower().replace("x", "."))
+    logged = np.flatnonzero(np.bincount(status)).tolist()
+    return np.isin(status, [code for code in logged if not pattern.fullmatch(str(code))])
 
 
 def static(url: Column, endings: tuple[str, ...]) -> Bools:

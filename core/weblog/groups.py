@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import translate
+from unicodedata import normalize
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def group_names(
         site = match[0] if (match := _SITE.match(name)) else ""
         for pattern, test in tests.items():
             host = site if pattern.startswith("/") else ""
-            if test.match(name, len(host)):
+            if test.match(normalize("NFC", name.removeprefix(host))):
                 unused.pop(pattern, None)
                 return host + pattern
         return name
@@ -54,5 +55,5 @@ def group_pages(sequences: Sequences, patterns: Sequence[str]) -> tuple[Sequence
 
 def _test(pattern: str) -> re.Pattern[str]:
     """A closing slash makes no difference, and `?` and `[` stand for themselves."""
-    literal = re.sub(r"[?\[]", r"[\g<0>]", pattern.rstrip("/"))
+    literal = re.sub(r"[?\[]", r"[\g<0>]", normalize("NFC", pattern).rstrip("/"))
     return re.compile(f"{translate(literal)}|{translate(literal + '/')}")

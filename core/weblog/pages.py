@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 import pyarrow.compute as pc
@@ -49,10 +50,14 @@ def page_name(url: bytes) -> str:
 
 
 def _readable(part: bytes, reserved: str) -> str:
-    """Undo percent escapes, except those of reserved characters and of anything unprintable."""
+    """Undo percent escapes, except those of reserved characters and of anything unprintable.
+
+    An accent is joined to its letter, since macOS writes the two apart.
+    """
+    text = normalize("NFC", unquote_to_bytes(part).decode(errors="surrogateescape"))
     return "".join(
         character
         if character.isprintable() and character not in reserved
         else quote_from_bytes(character.encode(errors="surrogateescape"), safe="")
-        for character in unquote_to_bytes(part).decode(errors="surrogateescape")
+        for character in text
     )

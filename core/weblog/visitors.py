@@ -15,7 +15,8 @@ FEWEST_TO_JUDGE = 10
 
 _IPV4 = r"\d{1,3}(?:\.\d{1,3}){3}"
 _IPV6 = r"[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*"
-FIRST_ADDRESS = rf"^ *(?:({_IPV4})(?::\d+)?|\[({_IPV6})\](?::\d+)?|({_IPV6})) *(?:,.*)?$"
+# IIS may put a backslash first.
+FIRST_ADDRESS = rf"^[ \\]*(?:({_IPV4})(?::\d+)?|\[({_IPV6})\](?::\d+)?|({_IPV6})) *(?:,.*)?$"
 _ID_NAMES = r"[\w.-]*sess(?:ion)?[_-]?id\w*"
 # In a URL, `sid` and `session` as often name a story or a talk.
 _ID_COOKIES = rf"{_ID_NAMES}|session|sid|connect\.sid|(?:visitor|client)[_-]?id"
@@ -28,7 +29,7 @@ def client_addresses(requests: Requests) -> Column:
 
 def bare_addresses(addresses: Any) -> Any:
     """The first address of each list, without its port. Host names stay as they are."""
-    dressed = pc.match_substring_regex(addresses, "[:, ]")
+    dressed = pc.match_substring_regex(addresses, r"[:, \\]")
     bare = pc.replace_substring_regex(addresses.filter(dressed), FIRST_ADDRESS, r"\1\2\3")
     return pc.replace_with_mask(addresses, dressed, bare)
 
@@ -36,7 +37,7 @@ def bare_addresses(addresses: Any) -> Any:
 def session_ids(requests: Requests, keys: tuple[str, ...]) -> Column:
     """Each request's id: from a field of its own, else from a cookie, else from the URL."""
     named = "|".join(map(re.escape, keys))
-    in_cookie = rf'(?i)(?:^"?|[;,](?:[ +]|%20|%2520)*)(?:{named or _ID_COOKIES})=(?P<id>[^;,"]+)'
+    in_cookie = rf'(?i)(?:^"?|[;,](?:[ +]|%20|%2520)*)(?:{named or _ID_COOKIES})="?(?P<id>[^;,"]+)'
     in_url = rf"(?i)[?&;](?:{named or _ID_NAMES})=(?P<id>[^?&;#/]+)"
     ids = Column.filled(len(requests.time))
     # Named keys come before a field that the user did not choose.

@@ -26,3 +26,27 @@ def sessions(requests, seconds, rule):
         session["pages"].append(page)
     found.sort(key=lambda session: (session["first"], session["visitor"]))
     return [session["pages"] for session in found]
+
+
+def hasty(requests, most):
+    """The clients of (client, second) requests with more than `most` of them within a minute."""
+    return {
+        client
+        for client, start in requests
+        if sum(other == client and 0 <= second - start < 60 for other, second in requests) > most
+    }
+
+
+def visitors(requests, seconds):
+    """The visitor of each (client, second, id) request, which must be in order of time."""
+    return [
+        next(
+            (
+                ("id", key)
+                for other, later, key in requests[place:]
+                if key and other == client and later - second <= seconds
+            ),
+            ("client", client),
+        )
+        for place, (client, second, _) in enumerate(requests)
+    ]

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from veilflow.core.dataset import Dataset, LineAccount, Reject
 from veilflow.core.errors import InputError
-from veilflow.core.formats.logs.fields import requests_in
+from veilflow.core.formats.logs.fields import date_order_in, requests_in
 from veilflow.core.formats.logs.layouts import Layout, layout_of
 from veilflow.core.formats.parameters import MAX_REJECTS, ReadOptions
 from veilflow.core.formats.sources import Source
@@ -32,11 +33,13 @@ class _Ledger:
         default_factory=lambda: {cause: code for code, cause in enumerate(REASONS.items(), 1)}
     )
 
-    def requests(self, source: Source, layout: Layout) -> Iterator[Requests]:
+    def requests(self, source: Source, layout: Layout, date_order: str) -> Iterator[Requests]:
         blocks: list[Fates] = []
         self.files.append((source.name, blocks))
         for cut in layout.cuts(source.line_blocks()):
-            requests, faults = requests_in(cut, layout.name)
+            if date_order == "auto":
+                date_order = date_order_in(cut, source, 1 + sum(map(len, blocks)))
+            requests, faults = requests_in(cut, layout.name, date_order)
             fates = np.zeros(cut.lines.count, dtype=np.uint8)
             fates[cut.lines.rows] = _UNDECIDED
             for fault, rows in faults.items():
@@ -56,7 +59,8 @@ class _Ledger:
 def read_logs(name: str, sources: Sequence[Source], options: ReadOptions) -> Dataset:
     layouts = [layout_of(source, options) for source in sources]
     ledger = _Ledger()
-    sessions = find_sessions(map(ledger.requests, sources, layouts), options)
+    requests_of = partial(ledger.requests, date_order=options.date_order)
+    sessions = find_sessions(map(requests_of, sources, layouts), options)
     files, causes = list(ledger.settled(sessions.fates)), tuple(ledger.codes)
     malformed = 0
     rejects: list[Reject] = []

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Ints
+from veilflow.core.formats.logs.escapes import undo_cloudfront, undo_iis
 from veilflow.core.formats.logs.lines import Cut, Lines, lines_of
 from veilflow.core.formats.logs.roles import lacking, roles_of
 from veilflow.core.weblog.columns import Column, matching
@@ -41,24 +42,9 @@ def _w3c_cut(block: bytes, names: list[str], date: bytes) -> Cut:
         return Cut(lines, {}, np.zeros(len(lines), dtype=np.bool_))
     is_tabbed = block.count(b"\t") > len(lines)
     cut = _cells(lines, "\t" if is_tabbed else " ", len(names), roles, len(names))
-    if agent := cut.fields.get("agent"):
-        cut.fields["agent"] = agent.map(_spaced)
-    if is_tabbed and "x-edge-location" in names:
-        # CloudFront escapes the percent signs of a URL that is escaped already.
-        for role in cut.fields.keys() & {"target", "query", "referrer"}:
-            cut.fields[role] = cut.fields[role].map(_escaped_once)
+    (undo_cloudfront if "x-edge-location" in names else undo_iis)(cut.fields)
     cut.fields.setdefault("date", Column.filled(len(lines), date))
     return cut
-
-
-def _spaced(agents: Any) -> Any:
-    """IIS writes a space as +, and CloudFront as %20 or %2520. Robots put a + before their URL."""
-    spaced = pc.replace_substring_regex(agents, r"\+|%(25)?20", " ")
-    return pc.replace_substring_regex(spaced, "([ (]) (http)", r"\1+\2")
-
-
-def _escaped_once(urls: Any) -> Any:
-    return pc.replace_substring_regex(urls, "%25([0-9A-Fa-f]{2})", r"%\1")
 
 
 def table_cuts(

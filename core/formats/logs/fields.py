@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 
 from veilflow.core.arrays import Bools, Ints
 from veilflow.core.formats.logs.lines import Cut
-from veilflow.core.formats.logs.times import EITHER_ORDER, NO_TIME, read_times
+from veilflow.core.formats.logs.times import NO_TIME, read_times
+from veilflow.core.formats.sources import Source
 from veilflow.core.weblog.columns import Column, before, side_by_side
 from veilflow.core.weblog.requests import Requests
 
@@ -15,25 +16,39 @@ from veilflow.core.weblog.requests import Requests
 _REQUEST = r"^[A-Za-z_-]+ +([^ H]|H[^ ]* )"
 # Caddy and Traefik hide credentials behind a word.
 _NOTHING = "^(-|REDACTED|(?i:null|none|nan|n/?a|undefined|0))?$"
+# A request that got no response has 000 in CloudFront, 0 in Caddy and Traefik, and -1 in HAProxy.
+_STATUS = r"^(?P<n>[1-5]\d\d|0{1,3}|-1)(?:\.\d+| .*)?$"
 
 
-def requests_in(cut: Cut, layout: str) -> tuple[Requests, dict[str, Bools]]:
+def date_order_in(cut: Cut, source: Source, first_line: int) -> str:
+    """The order that fits most dates such as 01/02/2024, or "auto" if it makes no difference."""
+    stamps = [cut.fields[role] for role in ("time", "date") if role in cut.fields]
+    if not any(stamp.matches(r"^\[?\d\d?[/-]\d\d?[/-]\d\d").any() for stamp in stamps):
+        return "auto"
+    orders = ["dmy", "mdy"]
+    if any(stamp.matches(r"^\[?\d\d-\d\d-\d\d\b").any() for stamp in stamps):
+        orders.append("ymd")
+    readings = np.array([_times(cut.fields, len(cut.lines), order) for order in orders])
+    counts = np.count_nonzero(readings != NO_TIME, axis=1)
+    best = np.flatnonzero(counts == counts.max())
+    if len(best) == 1:
+        return orders[int(best[0])]
+    if (differs := (readings[best] != readings[0]).any(axis=0)).any():
+        cause = "the day and month could be in either order. Set the option date_order."
+        raise source.error(cause, first_line + int(cut.lines.rows[differs.argmax()]))
+    return "auto"
+
+
+def requests_in(cut: Cut, layout: str, date_order: str) -> tuple[Requests, dict[str, Bools]]:
     """The well-formed lines' requests, and for each fault the lines where it is the first."""
     size, fields = len(cut.lines), cut.fields
     blank = Column.filled(size)
-    time = _times(fields, size)
+    time = _times(fields, size, "dmy" if date_order == "auto" else date_order)
     method, target = _methods_and_targets(fields, size)
-    status = fields.get("status", Column.filled(size, b"200")).extract(
-        r"^(?P<n>[1-5]\d\d)(?:\.\d+| .*)?$"
-    )
-    has_time = time != NO_TIME
-    date = fields.get("date", blank).otherwise(fields.get("time", blank))
+    status = fields.get("status", Column.filled(size, b"200")).extract(_STATUS)
     checks = {
         f"the line does not fit the layout ({layout})": cut.fits,
-        "the day and month could be in either order (write dates like 2024-05-13)": (
-            has_time if has_time.all() else has_time | ~date.matches(EITHER_ORDER)
-        ),
-        "the time cannot be read": has_time,
+        "the time cannot be read": time != NO_TIME,
         "the request has no method and URL": method.present & ~target.matches("^-?$|^- -"),
         "there is no status after the request": status.present,
     }
@@ -42,7 +57,7 @@ def requests_in(cut: Cut, layout: str) -> tuple[Requests, dict[str, Bools]]:
     for reason, passed in checks.items():
         faults[reason] = good & ~passed
         good &= passed
-    statuses = np.array([int(text or 0) for text in status.values.to_pylist()], np.int16)
+    statuses = np.array([max(int(text or 0), 0) for text in status.values.to_pylist()], np.int16)
     session = fields.get("session", blank)
     others = ("address", "forwarded", "agent", "referrer", "host", "cookie")
     columns = {role: fields.get(role, blank)[good] for role in others}
@@ -58,17 +73,17 @@ def requests_in(cut: Cut, layout: str) -> tuple[Requests, dict[str, Bools]]:
     return requests, faults
 
 
-def _times(fields: dict[str, Column], size: int) -> Ints:
+def _times(fields: dict[str, Column], size: int, date_order: str) -> Ints:
     """From the date and time together, or from the one of them that holds both."""
     stamps = [fields[role] for role in ("time", "date") if role in fields]
     if len(stamps) == 2:
         # A spreadsheet's date may carry a midnight of its own.
-        day = fields["date"].extract(r"^(?P<day>.*?)(?:[T ]00:00(?::00)?)?$")
+        day = fields["date"].extract(r"^(?P<day>.*?)(?:[T ]0?0:00(?::00)?)?$")
         stamps.insert(0, side_by_side(day, b" ", fields["time"]))
     times = np.full(size, NO_TIME)
     for stamp in stamps:
         if (unread := times == NO_TIME).any():
-            times = np.where(unread, read_times(stamp.values)[stamp.codes], times)
+            times = np.where(unread, read_times(stamp.values, date_order)[stamp.codes], times)
     return times
 
 

@@ -10,6 +10,8 @@ from veilflow.core.formats.logs.roles import WRAPPERS, roles_of
 # Numbers stay text, as the other layouts' fields are.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 _NESTS = re.compile(f"({WRAPPERS}|url|client|source|user_?agent|_)+", re.IGNORECASE)
+# Caddy's console format has the time before the object.
+_CONSOLE_TIME = re.compile(r"(\d{4}/\d\d/\d\d [\d:.]+)\t")
 
 
 def json_fields(line: str) -> dict[str, str]:
@@ -21,7 +23,10 @@ def json_fields(line: str) -> dict[str, str]:
         _flatten(_DECODER.raw_decode(line, line.index("{"))[0], "", names, values)
     except (ValueError, RecursionError):
         return {}
-    return {role: _text(values[place]) for role, place in _places(tuple(names))}
+    fields = {role: _text(values[place]) for role, place in _places(tuple(names))}
+    if "time" not in fields and (stamp := _CONSOLE_TIME.search(line, 0, line.index("{"))):
+        fields["time"] = stamp[1]
+    return fields
 
 
 def _flatten(record: dict[str, Any], prefix: str, names: list[str], values: list[Any]) -> None:

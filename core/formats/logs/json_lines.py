@@ -1,4 +1,4 @@
-"""JSON lines, as Caddy, nginx and Traefik write.
+"""JSON lines, as Caddy, CloudFront, nginx and Traefik write.
 
 Each line is decoded by itself, since keys and types vary and any line may be broken.
 """
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from veilflow.core.formats.logs.escapes import undo_cloudfront
 from veilflow.core.formats.logs.json_fields import json_fields
 from veilflow.core.formats.logs.lines import Cut, lines_of
 from veilflow.core.weblog.columns import Column, array_of
@@ -22,4 +23,6 @@ def json_cuts(blocks: Iterator[bytes]) -> Iterator[Cut]:
             role: Column.of(array_of([r.get(role, "").encode(errors="replace") for r in records]))
             for role in set().union(*records)
         }
+        if '"x-edge-location"' in text:
+            undo_cloudfront(fields)
         yield Cut(lines, fields, np.array(list(map(bool, records)), dtype=np.bool_))

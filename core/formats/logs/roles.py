@@ -18,7 +18,8 @@ _NAMES = {
     "responsecode response code",
     "address": "clientip clienthost cip remoteaddr remoteip remoteaddress remotehost clientaddr "
     "clientaddress clientipaddress ip ipaddress ipaddr sourceip srcip client remote address",
-    "forwarded": "xforwardedfor csxforwardedfor forwardedfor xff originalip xrealip",
+    "forwarded": "xforwardedfor csxforwardedfor forwardedfor xff originalip xrealip "
+    "cfconnectingip trueclientip",
     "agent": "useragent csuseragent useragentoriginal clientrequestuseragent agent ua",
     "referrer": "referer referrer csreferer csreferrer clientrequestreferer",
     "host": "xhostheader cshost vhost virtualhost requesthost httphost clientrequesthost host "

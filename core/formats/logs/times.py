@@ -10,8 +10,6 @@ from veilflow.core.weblog.columns import captures, lengths, matching, take
 
 NO_TIME = np.iinfo(np.int64).min
 STAMP_BYTES = len("[10/Oct/2000:13:55:36 -0700] ")
-# A date such as 01/02/2024.
-EITHER_ORDER = r"^\[?\d\d?[/-]\d\d?[/-]\d\d"
 
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 _USUAL = r"^\[\d\d/[A-Za-z]{3}/\d{4}:\d\d:\d\d:\d\d [+-]\d{4}\] $"
@@ -37,27 +35,28 @@ _SPELLINGS = (
     rf"[: ]{_CLOCK}",
     # Since 1970, in seconds or in their thousandths, millionths or billionths.
     r"(?P<epoch>[6-9]\d{8}|[1-4]\d{9})(?:[.,](?P<fraction>\d{1,3})\d*|(?P<milli>\d{3})(?:\d{3})*)?",
-    rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{{4}}),? {_CLOCK}",
     r"(?:[A-Za-z]{3},? )?(?P<name>[A-Za-z]{3})[a-z]* (?P<day>\d\d?),? (?P<year>\d{4}),? (?:@ )?"
     + _CLOCK,
     # The EPA's log has no month.
     r"(?P<day>\d\d):(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)",
 )
+_DATE_PARTS = {"d": r"(?P<day>\d\d?)", "m": r"(?P<month>\d\d?)", "y": r"(?P<year>\d\d(?:\d\d)?)"}
 # A part of each stamp, as a row of bytes that zeros pad on the left.
 _Parts = dict[str, NDArray[np.uint8]]
 
 
-def read_times(stamps: Any) -> Ints:
+def read_times(stamps: Any, order: str) -> Ints:
     """Milliseconds since 1970 UTC for an Arrow array of stamps; NO_TIME for one that is no time.
 
-    A stamp without an offset is read as UTC.
+    A stamp without an offset is read as UTC. `order` is that of a date in numbers, such as "dmy".
     """
     if len(stamps) and matching(stamps, _USUAL).all():
         text = _padded(stamps)
         return _instants({part: text[:, a:b] for part, (a, b) in _USUAL_PLACES.items()})
     times = np.full(len(stamps), NO_TIME)
     unread = np.arange(len(stamps))
-    for spelling in _SPELLINGS:
+    in_numbers = "[/.-]".join(_DATE_PARTS[part] for part in order) + f"(?:,? |[:T]){_CLOCK}"
+    for spelling in (*_SPELLINGS, in_numbers):
         fits, groups = captures(take(stamps, unread), rf"^ *\[?{spelling}\]? *$")
         if fits.any():
             parts = {part: _padded(cells) for part, cells in groups.items()}
@@ -95,7 +94,9 @@ def _instants(parts: _Parts) -> Ints:
     if "name" in parts:
         is_month = (parts["name"] | 0x20).view("S3") == np.array(_MONTHS)
         month = (is_month.argmax(axis=1) + 1) * is_month.any(axis=1)
-    start = ((number("year", 1970) - 1970) * 12 + month - 1).astype("datetime64[M]")
+    year = number("year", 1970)
+    year = year + np.select([year < 69, year < 100], [2000, 1900])
+    start = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     date = start.astype("datetime64[D]") + (number("day") - 1).astype("timedelta64[D]")
     hour, minute, second = number("hour"), number("minute"), number("second")
     hour = np.select(
