@@ -166,6 +166,8 @@ def test_names_cannot_steer_the_terminal(folder):
         ("routes chain.csv example:figure1", "without other files"),
         ("rules chain.csv", "rules need whole sessions"),
         ("rules baskets.txt --key missing.json", "cannot be read"),
+        ("count baskets.txt -o out.xlsx", "a counter file is CSV"),
+        ("randomize baskets.txt --epsilon 1 -o out.json", "a release is CSV"),
         ("sessions chain.csv", "holds no sessions"),
         ("randomize baskets.txt -o out.csv", "either both p and r, or epsilon"),
         ("randomize baskets.txt --p 1,0,0,0 --r 1,0,0,0 -o out.csv", "infinite"),

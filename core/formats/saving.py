@@ -26,7 +26,7 @@ def save(result: Result, path: FilePath) -> None:
 
 
 def exporter_for(path: FilePath) -> Callable[[Result], bytes]:
-    extension = Path(path).suffix.lower().removeprefix(".")
+    extension = _extension(path)
     if extension not in EXPORTS:
         endings = " or ".join(f".{known}" for known in EXPORTS)
         raise ParameterError(f"{Path(path).name}: the file's name must end in {endings}.")
@@ -35,6 +35,7 @@ def exporter_for(path: FilePath) -> Callable[[Result], bytes]:
 
 def save_release(release: Release, path: FilePath, *, key: FilePath | None = None) -> None:
     """Write a release. With `key`, its columns get opaque names, and that file the real ones."""
+    _check_csv_name(path, "a release")
     if key is None:
         write_files({Path(path): release_bytes(release)})
         return
@@ -55,11 +56,21 @@ def save_counters(data: Dataset, path: FilePath) -> None:
     """Write the counter file of what `count` returns."""
     from veilflow.core.formats.counter_file import counter_table
 
+    _check_csv_name(path, "a counter file")
     if (counters := checked(data).counters) is None:
         raise InputError("it holds no counters. Make them with count().", file=data.name)
     table, text = counter_table(counters), io.StringIO()
     csv.writer(text).writerows([table, *zip(*map(as_text, table.values()), strict=True)])
     write_files({Path(path): text.getvalue().encode()})
+
+
+def _check_csv_name(path: FilePath, what: str) -> None:
+    if _extension(path) in EXPORTS.keys() - {"csv"}:
+        raise ParameterError(f"{Path(path).name}: {what} is CSV, so end its name in .csv.")
+
+
+def _extension(path: FilePath) -> str:
+    return Path(path).suffix.lower().removeprefix(".")
 
 
 def read_items(path: FilePath) -> tuple[str, ...]:
