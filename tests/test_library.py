@@ -68,3 +68,13 @@ def test_a_release_has_rules_but_no_routes(tmp_path):
         veilflow.mine_routes(data)
     with pytest.raises(veilflow.VeilflowError, match="randomised already"):
         veilflow.randomize(data, epsilon=1)
+
+
+def test_a_wrong_argument_names_the_right_one(tmp_path):
+    data = veilflow.example("figure1")
+    with pytest.raises(veilflow.VeilflowError, match="automaton_of"):
+        veilflow.pattern_support(data, ["a"])
+    with pytest.raises(veilflow.VeilflowError, match="at least one step"):
+        veilflow.pattern_support(veilflow.automaton_of(data), [])
+    with pytest.raises(veilflow.VeilflowError, match="save_counters"):
+        veilflow.save(data, tmp_path / "data.csv")

@@ -22,6 +22,11 @@ FilePath = str | os.PathLike[str]
 
 def save(result: Result, path: FilePath) -> None:
     """Write a result in the format that the file's extension names."""
+    if not isinstance(result, Result):
+        raise ParameterError(
+            f"Expected a result, not a {type(result).__name__}. "
+            "Data is written by save_release(), save_counters() or save_network()."
+        )
     write_files({Path(path): exporter_for(path)(result)})
 
 

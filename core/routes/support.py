@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints
-from veilflow.core.errors import LimitError
+from veilflow.core.errors import LimitError, ParameterError
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.bounded import BoundedSupports
 from veilflow.core.routes.follows import Follows
@@ -64,6 +64,11 @@ def pattern_support(
     """The probability that a trip holds these symbols in this order, and skips from `min_gap` to
     `max_gap` symbols between each and the next: by default, any number."""
     gaps = Gaps.of(min_gap, max_gap)
+    if not isinstance(automaton, Automaton):
+        given = type(automaton).__name__
+        raise ParameterError(f"Expected an automaton from veilflow.automaton_of(), not a {given}.")
+    if not len(pattern):
+        raise ParameterError("A pattern needs at least one step.")
     if not automaton.symbol_index.keys() >= set(pattern):
         return 0.0
     symbols = np.array([automaton.symbol_index[name] for name in pattern])
