@@ -198,7 +198,7 @@ def rules(
     files: tuple[str, ...], itemsets: bool, as_json: bool, output: str | None, **given: Any
 ) -> None:
     """List association rules, from clear sessions or from a release."""
-    from veilflow.core.results import interval, percent
+    from veilflow.core.results import counted, interval, percent
 
     if key := given["key"]:
         refuse_overwriting(output, [key])
@@ -213,7 +213,8 @@ def rules(
         given.pop("confidence")
         sets = veilflow.mine_itemsets(data, **present(given))
         cells = {**cells, "Items": lambda row: ", ".join(row["items"])}
-        report(sets, f"{len(sets):,} itemsets in {sets.rows:,} rows.", cells, as_json, output)
+        title = f"{counted(len(sets), 'itemset')} in {counted(sets.rows, 'row')}."
+        report(sets, title, cells, as_json, output)
         return
     found = veilflow.mine_rules(data, **present(given))
     cells = {
@@ -224,7 +225,8 @@ def rules(
         "Conviction": lambda row: "∞" if row["conviction"] is None else f"{row['conviction']:.2f}",
         "Rule": lambda row: f"{', '.join(row['if'])} → {', '.join(row['then'])}",
     }
-    report(found, f"{len(found):,} rules in {found.itemsets.rows:,} rows.", cells, as_json, output)
+    title = f"{counted(len(found), 'rule')} in {counted(found.itemsets.rows, 'row')}."
+    report(found, title, cells, as_json, output)
 
 
 @main.command()
@@ -272,6 +274,7 @@ def sessions(
 ) -> None:
     """List the sessions in access logs, and account for every line."""
     from veilflow.core.analysis.sessions import sessions_of
+    from veilflow.core.results import counted
 
     settings = present(given)
     refuse_overwriting(rejects, list(files))
@@ -282,10 +285,13 @@ def sessions(
     if rejects:
         listed = veilflow.rejects_of(data, settings)
         veilflow.save(listed, rejects)
-        tell(*listed.notices, f"Wrote {len(listed):,} dropped lines to {rejects}.")
+        tell(*listed.notices, f"Wrote {counted(len(listed), 'dropped line')} to {rejects}.")
     account = found.account
     dropped = "".join(f", {count:,} {reason}" for reason, count in account.dropped.items() if count)
-    title = f"{len(found):,} sessions from {account.lines:,} lines: {account.kept:,} kept{dropped}."
+    title = (
+        f"{counted(len(found), 'session')} from {counted(account.lines, 'line')}: "
+        f"{account.kept:,} kept{dropped}."
+    )
     report(found, title, {"Session": lambda row: " > ".join(row["session"])}, as_json, output)
 
 

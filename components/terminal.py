@@ -23,13 +23,14 @@ ROWS_SHOWN = 100
 def report(result: Result, title: str, cells: Cells, as_json: bool, output: str | None) -> None:
     from veilflow.core.formats.export import json_bytes
     from veilflow.core.formats.export_geojson import notices_of
+    from veilflow.core.results import counted
 
     tell(*result.notices)
     if output:
         veilflow.save(result, output)
         if output.lower().endswith(".geojson"):
             tell(*notices_of(result))
-        tell(f"Wrote {len(result):,} rows to {output}.")
+        tell(f"Wrote {counted(len(result), 'row')} to {output}.")
     if as_json:
         click.echo(json_bytes(result), nl=False)
     elif not output:

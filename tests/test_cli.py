@@ -190,3 +190,10 @@ def test_bad_input_gets_one_message_and_changes_no_file(command, message, folder
 def test_the_commands_start_without_the_heavy_libraries():
     script = "import sys, veilflow.cli; print({'numpy', 'dash', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_one_of_a_kind_is_singular(folder):
+    (folder / "one.txt").write_text("a\n")
+    assert run("rules one.txt --itemsets").stdout.startswith("1 itemset in 1 row.")
+    assert run("sessions one.txt").stdout.startswith("1 session from 1 line:")
+    assert "Wrote 1 row to" in run("routes chain.csv -o out.csv").stderr
