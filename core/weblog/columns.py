@@ -48,22 +48,24 @@ class Column:
 
     def __getitem__(self, rows: Bools) -> "Column":
         """The given rows, without the values that they do not use."""
-        codes = self.codes[rows]
+        if len(self.values) == 1 and (count := np.count_nonzero(rows)):
+            return Column(self.codes[:count], self.values)
+        codes = self.codes.compress(rows)
         used = np.zeros(len(self.values), dtype=np.bool_)
         used[codes] = True
         if used.all():
             return Column(codes, self.values)
         recoding = np.cumsum(used, dtype=np.int32) - 1
-        return Column(recoding[codes], take(self.values, np.flatnonzero(used)))
+        return Column(recoding.take(codes), take(self.values, np.flatnonzero(used)))
 
     def map(self, change: Callable[[Any], Any]) -> "Column":
         """The column after a function from Arrow array to Arrow array."""
         changed = Column.of(change(self.values))
-        return Column(changed.codes[self.codes], changed.values)
+        return Column(changed.codes.take(self.codes), changed.values)
 
     def matches(self, pattern: str) -> Bools:
         """Which rows hold a match of the regular expression."""
-        return matching(self.values, pattern)[self.codes]
+        return matching(self.values, pattern).take(self.codes)
 
     def cells(self, rows: Bools | Ints) -> list[bytes]:
         return list(take(self.values, self.codes[rows]).to_pylist())
@@ -85,7 +87,7 @@ class Column:
 
     @property
     def present(self) -> Bools:
-        return (lengths(self.values) > 0)[self.codes]
+        return (lengths(self.values) > 0).take(self.codes)
 
 
 def side_by_side(left: Column, mark: bytes, right: Column) -> Column:

@@ -9,11 +9,13 @@ from veilflow.core.arrays import Bools, Ints
 from veilflow.core.formats.logs.lines import Cut
 from veilflow.core.formats.logs.times import NO_TIME, read_times
 from veilflow.core.formats.sources import Source
-from veilflow.core.weblog.columns import Column, before, side_by_side
+from veilflow.core.weblog.columns import Column, before, matching, side_by_side, take
 from veilflow.core.weblog.requests import Requests
 
 # A method and something other than just the protocol.
 _REQUEST = r"^[A-Za-z_-]+ +([^ H]|H[^ ]* )"
+# Splitting these at their spaces is twice as fast.
+_USUAL_REQUEST = r"^[A-Z]+ [^ ]+ HTTP/[\d.]+$"
 # Caddy and Traefik hide credentials behind a word.
 _NOTHING = "^(-|REDACTED|(?i:null|none|nan|n/?a|undefined|0))?$"
 # A request that got no response has 000 in CloudFront, 0 in Caddy and Traefik, and -1 in HAProxy.
@@ -91,6 +93,12 @@ def _methods_and_targets(fields: dict[str, Column], size: int) -> tuple[Column, 
     """From the request line where there is one, as a URL of its own may have been rewritten."""
     blank = Column.filled(size)
     request = fields.get("request", blank)
+    if matching(request.values, _USUAL_REQUEST).all():
+        words = pc.list_flatten(pc.split_pattern(request.values, " "))
+        starts = np.arange(0, len(words), 3)
+        methods = Column.of(take(words, starts))
+        targets = Column(request.codes, take(words, starts + 1))
+        return Column(methods.codes.take(request.codes), methods.values), targets
     is_whole = request.matches(_REQUEST)
     target = fields.get("target", blank)
     if not is_whole.all():
