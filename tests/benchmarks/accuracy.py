@@ -12,7 +12,6 @@ from veilflow.core.analysis.counts import automaton_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError
 from veilflow.core.evaluation.true_routes import count_patterns
-from veilflow.core.routes.destinations.fit import fit_destinations
 from veilflow.core.routes.mining import mine
 
 from benchmarks import accuracy_sumo as sumo
@@ -55,23 +54,16 @@ def mined_from(automaton):
     return spelled(found.sequences(np.arange(len(found))))
 
 
-def paper(network, counts):
-    return automaton_of(Dataset(name="counts", network=network, periods=(counts,)), model="paper")
-
-
-def ours(network, counts):
-    return fit_destinations(network, counts).automaton
-
-
 def measure(name, level, condition):
     """F1 and processor time for the paper's model, routeSampler's better mode, and ours."""
     place = town(name)
     true, counts = counted_in(place.trips), evidence(place.network, place.trips, level, condition)
 
     def fitted(model):
+        data = Dataset(name="counts", network=place.network, periods=(counts,))
         started = time.process_time()
         try:
-            automaton = model(place.network, counts)
+            automaton = automaton_of(data, model=model)
         except InputError:
             return np.nan, np.nan
         seconds = time.process_time() - started
@@ -80,7 +72,7 @@ def measure(name, level, condition):
     sampled = max(
         (f1(found, true), seconds) for found, seconds in route_sampler(name, level, condition)
     )
-    return *fitted(paper), *sampled, *fitted(ours)
+    return *fitted("paper"), *sampled, *fitted("auto")
 
 
 def row(label, cells):

@@ -78,12 +78,12 @@ def generated(*options):
     return build
 
 
-def shipped(path):
-    """The roads for cars of a map that comes with SUMO."""
+def shipped(path, *cut):
+    """The roads for cars of a map that comes with SUMO. `cut` is further options for netconvert."""
 
     def build(folder):
         options = ("--keep-edges.by-vclass", "passenger", "--geometry.remove", "-o", "town.net.xml")
-        sumo.run(folder, "netconvert", "-s", sumo.HOME / "tools/game" / path, *options)
+        sumo.run(folder, "netconvert", "-s", sumo.HOME / "tools/game" / path, *options, *cut)
         return folder / "town.net.xml"
 
     return build
@@ -185,8 +185,26 @@ GRID = generated(
 VILLAGE = generated("--rand", "--rand.iterations", 70, "--rand.bidi-probability", 0.7, "--seed", 4)
 BRUNSWICK, ADLERSHOF = shipped("bs3d/bs.net.xml"), shipped("DRT/osm.net.xml")
 A10 = shipped("A10KW/osm.net.xml")
+INGOLSTADT = shipped("fkk_in/ingolstadt.net.xml.gz")
+RING = shipped("fokr_bs_demo/fokr_bs.net.xml.gz")
+ARTERIALS = shipped("DRT/osm.net.xml", "--keep-edges.min-speed", 13)
+HAMLET = generated("--rand", "--rand.iterations", 30, "--rand.bidi-probability", 0.8, "--seed", 7)
+BLOCKS = generated(
+    *("--grid", "--grid.x-number", 4, "--grid.y-number", 2, "--grid.attach-length", 100),
+    *("--perturb-x", 25, "--perturb-y", 25),
+)
 
-TUNING = {
+# With few gates, one pair of them near the threshold decides many patterns.
+SMALL = {
+    "ingolstadt-gates": partial(routed, INGOLSTADT, seed=21, gates=10, inside=0, lumps=1, factor=2),
+    "ring-mixed": partial(routed, RING, seed=22, gates=10, inside=5, lumps=1, factor=2),
+    "arterials-gates": partial(routed, ARTERIALS, seed=23, gates=10, inside=0, lumps=1, factor=1.5),
+    "arterials-mixed": partial(routed, ARTERIALS, seed=24, gates=15, inside=15, lumps=1, factor=2),
+    "hamlet-mixed": partial(routed, HAMLET, seed=25, gates=10, inside=8, lumps=1, factor=2),
+    "blocks-gates": partial(routed, BLOCKS, seed=26, gates=12, inside=0, lumps=1, factor=2),
+    "brunswick-mixed": partial(routed, BRUNSWICK, seed=27, gates=12, inside=12, lumps=1, factor=2),
+}
+TUNING = SMALL | {
     "helsinki-gates": partial(routed, helsinki, seed=1, gates=14, inside=0, lumps=1, factor=1.5),
     "helsinki-mixed": partial(routed, helsinki, seed=2, gates=25, inside=40, lumps=0.7, factor=2),
     "helsinki-iterated": partial(routed, helsinki, seed=3, gates=20, inside=15, lumps=1),
