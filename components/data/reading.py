@@ -72,10 +72,10 @@ def _options(preview: Preview, formats: set[str | None]) -> Iterator[Any]:
         yield FIRST_ROW
     if formats & {"baskets", "journeys"}:
         yield SEPARATOR
-    if "events" in formats:
+    if formats & {"events", "log"}:
         yield DATE_ORDER
-        if "case" not in roles:
-            yield from LOG_STEPS["sessions"].settings
+    if "events" in formats and "case" not in roles:
+        yield from LOG_STEPS["sessions"].settings
     if formats & _WITH_DECIMALS or roles & {"weight", "count"}:
         yield DECIMAL
 

@@ -49,7 +49,8 @@ def join(files: Sequence[CounterFile], ground: Ground) -> Parts:
             return _counters(files)
         return Parts(counts=[count for file in files for count in _counts(file, lookup)])
     nodes = ground.nodes if all(file.states in ("", "node") for file in files) else None
-    if any(row.start and row.end for row in rows) and (nodes or (is_timed and has_symbols)):
+    are_streets = has_symbols and (is_timed or (not are_counters and _run_both_ways(rows)))
+    if any(row.start and row.end for row in rows) and (nodes or are_streets):
         return _with_network(files, nodes, are_counters)
     if (periods := len({row.period for row in rows})) > 1:
         files[0].source.note(
@@ -57,6 +58,15 @@ def join(files: Sequence[CounterFile], ground: Ground) -> Parts:
             "table of nodes."
         )
     return _counters(files)
+
+
+def _run_both_ways(rows: Sequence[Row]) -> bool:
+    """Whether each symbol is one street, and some street is two-way. Trips in opposite directions
+    then hide each other from the gaps."""
+    moves = {(row.start, row.end) for row in rows if row.start != row.end}
+    streets = {(row.symbol, frozenset((row.start, row.end))) for row in rows}
+    is_two_way = any((end, start) in moves for start, end in moves)
+    return is_two_way and len(streets) == len({symbol for symbol, _ in streets})
 
 
 def _counters(files: Sequence[CounterFile]) -> Parts:

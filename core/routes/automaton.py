@@ -51,7 +51,9 @@ class Automaton:
         entering, exiting = source == OUTSIDE, target == OUTSIDE
         entries, exits = count[entering].sum(), count[exiting].sum()
         if entries == 0:
-            raise InputError("No trip enters: add rows with an empty `from` and a count.")
+            raise InputError(
+                "No trip enters: that takes a row with an empty `from` and a count above 0."
+            )
 
         states = counters.states
         start = sum_by(

@@ -33,11 +33,11 @@ TIMER = """() => {
 }"""
 
 
-def slider_times(dashboard, slider):
+def slider_times(dashboard, slider, steps=STEPS):
     dashboard.page.wait_for_timeout(2500)
     dashboard.slider(slider).focus()
     times = []
-    for key in STEPS:
+    for key in steps:
         dashboard.page.evaluate(TIMER)
         dashboard.page.keyboard.press(key)
         times.append(dashboard.page.evaluate("window.timed"))

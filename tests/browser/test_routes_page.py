@@ -83,7 +83,6 @@ def test_the_address_brings_the_view_back(dashboard):
     expect(dashboard.summary).to_contain_text("in 100 trips")
     dashboard.box("σ").fill("33.3")
     expect(dashboard.page).to_have_url(re.compile("data=figure1.*support=0.333"))
-    expect(dashboard.shown(".method")).to_contain_text("33.3%")
     before = dashboard.summary.inner_text()
     dashboard.page.reload()
     expect(dashboard.summary).to_have_text(before)

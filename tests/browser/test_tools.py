@@ -30,7 +30,7 @@ def test_load_select_links_close_a_street_and_export(dashboard, real_data):
     dashboard.tap_link(later)
     both = veilflow.select_link(data, [first, later])
     expect(dashboard.summary).to_contain_text(f"{amount(both.trips)} trips of 104,694")
-    expect(dashboard.page.locator(".legend")).to_contain_text("BeforeBetweenAfter")
+    expect(dashboard.shown(".legend")).to_contain_text("BeforeBetweenAfter")
 
     features = json.loads(dashboard.download("GeoJSON, for QGIS"))["features"]
     flows = {one["properties"]["symbol"]: one["properties"]["vehicles"] for one in features}
@@ -43,7 +43,7 @@ def test_load_select_links_close_a_street_and_export(dashboard, real_data):
 
     dashboard.press("What if")
     dashboard.tap_link(later)
-    expect(dashboard.page.locator(".legend")).to_contain_text("Closed")
+    expect(dashboard.shown(".legend")).to_contain_text("Closed")
     assert later.encode() in dashboard.download("CSV")
 
 
@@ -142,8 +142,8 @@ def test_counts_show_their_imbalance_and_can_be_balanced(dashboard, real_data):
     dashboard.open().upload(real_data / "roads/turn-counts/bullhead/UTDF.csv")
     expect(dashboard.summary).not_to_contain_text("20,000")
     dashboard.press("Counts")
-    expect(dashboard.shown(".rows h3")).to_contain_text("junctions do not balance")
-    expect(dashboard.page.locator(".legend")).to_contain_text("More leave than arrive")
+    expect(dashboard.shown(".rows h3")).to_contain_text(["How well", "junctions do not balance"])
+    expect(dashboard.shown(".legend")).to_contain_text("More leave than arrive")
     dashboard.press("Balance by least squares")
     expect(dashboard.shown(".rows")).to_contain_text("Adjusted by balancing")
 
@@ -176,7 +176,7 @@ def test_periods_are_picked_and_compared(dashboard, tmp_path):
     dashboard.press("Counts")
     dashboard.choose("Compare with", "morning")
     expect(dashboard.shown(".route .share")).to_have_text(["−60", "−40", "+20"])
-    expect(dashboard.page.locator(".legend")).to_contain_text("More trafficLess traffic")
+    expect(dashboard.shown(".legend")).to_contain_text("More trafficLess traffic")
 
 
 def test_the_png_is_the_map_with_room_for_its_settings(dashboard):

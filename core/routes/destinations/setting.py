@@ -12,8 +12,9 @@ from veilflow.core.routes.gates import is_u_turn
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.roads import TURN_COST, Roads
 
-# The appeal of an exit at the very junction where the trip began.
-SAME_JUNCTION = 0.1
+# The appeal of an exit at the very junction where the trip began. It is so slight that only counts
+# which allow nothing else make drivers turn back.
+SAME_JUNCTION = 1e-4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

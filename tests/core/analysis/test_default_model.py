@@ -6,6 +6,7 @@ import pytest
 import veilflow
 from veilflow.core.analysis.counts import fit_of
 from veilflow.core.dataset import Dataset
+from veilflow.core.formats.sources import Source
 from veilflow.core.progress import watching
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
@@ -73,3 +74,28 @@ def test_a_watcher_sees_the_fit_and_can_cancel_it():
     with watching(lambda work, done: seen.append(done)):
         veilflow.automaton_of(fork)
     assert (seen[0], seen[-1]) == (0, 1)
+
+
+def typed(*tables):
+    files = (Source.from_bytes(f"{n}.csv", text.encode()) for n, text in enumerate(tables))
+    return veilflow.read(*files)
+
+
+def test_no_trip_returns_to_its_own_gate_where_the_counts_need_none():
+    street = typed(
+        "from,to,symbol,count\n,A,,50\n,C,,50\nA,B,e1,50\nB,C,e2,50\nC,B,w2,50\nB,A,w1,50\n"
+        "A,,,50\nC,,,50\n",
+        "id,x,y\nA,0,0\nB,100,0\nC,200,0\n",
+    )
+    assert support(street, "e1 e2") == pytest.approx(0.5, abs=1e-6)
+    assert support(street, "e1 w1") == 0
+
+
+def test_two_way_counts_with_no_gates_listed_keep_all_their_trips():
+    arms = {"A": (500, 400), "C": (400, 480), "N": (100, 120), "S": (100, 100)}
+    rows = "".join(f"{a},B,{a}in,{i}\nB,{a},{a}out,{o}\n" for a, (i, o) in arms.items())
+    crossroads = typed("from,to,symbol,count\n" + rows)
+    assert veilflow.mine_routes(crossroads).trips == 1100
+    assert support(crossroads, "Ain Aout") == pytest.approx(0, abs=1e-3)
+    main = veilflow.mine_routes(typed("from,to,symbol,count\nA,B,Main,80\nB,A,Main,20\n"))
+    assert main.to_frame()["trips"].tolist() == pytest.approx([80, 20])

@@ -233,7 +233,9 @@ def test_two_periods_differ_where_both_are_known():
         10,
     ]
     thin = dataset(FORK, counts([100, 70, 30], "am"), counts([50, X, X], "pm"))
-    assert same(link_volumes(thin, period="pm", against="am").to_frame()["change"], [-50, X, X])
+    assert same(
+        link_volumes(thin, period="pm", against="am").to_frame()["change"].to_numpy(), [-50, X, X]
+    )
 
 
 def test_an_unknown_period_lists_the_known_ones():
