@@ -22,7 +22,7 @@ def tag(selector: str, *children: object, **attributes: object) -> Markup:
     for key, value in attributes.items():
         if value is not None:
             opening += f' {key.replace("_", "-")}="{escape(value)}"'
-    return Markup(f"<{opening}>" if name in _VOID else f"<{opening}>{joined(children)}</{name}>")
+    return Markup(f"<{opening}>" if name in _VOID else f"<{opening}>{_html(children)}</{name}>")
 
 
 @lru_cache
@@ -32,7 +32,13 @@ def _parsed(selector: str) -> tuple[str, str]:
 
 
 def joined(children: Iterable[object]) -> Markup:
-    return Markup("".join([escape(child) for child in children if child is not None]))
+    return Markup(_html(children))
+
+
+def _html(children: Iterable[object]) -> str:
+    return "".join(
+        [one if isinstance(one, Markup) else escape(one) for one in children if one is not None]
+    )
 
 
 def notices(messages: Iterable[str]) -> Markup:

@@ -1,5 +1,6 @@
 """Try a mechanism on one's own data: randomise, mine, and hold the result against the truth."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,8 +10,11 @@ from veilflow.core.evaluation.itemsets import Score, score_itemsets
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.mechanism import Mechanism
+from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.release import Release, preview
 from veilflow.core.rules.rules import Rules
+
+_QUICK_ITEMSETS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +48,28 @@ def _run(data: Dataset, mechanism: Mechanism, thresholds: dict[str, Any]) -> Tri
     release = preview(baskets, mechanism)
     release = replace(release, notices=(*data.notices, *release.notices))
     rules = mine_rules(release, **thresholds)
-    # The true itemsets stay the same while only the noise changes.
-    latest: dict[str, Itemsets] = data.derive("true itemsets", dict)
-    asked = str([rules.settings[name] for name in ("support", "max_length", "limit")])
-    score = score_itemsets(rules.itemsets, baskets, truth=latest.get(asked))
-    latest.clear()
-    latest[asked] = score.truth
+    score = score_itemsets(rules.itemsets, baskets, truth=_truth(data, rules.itemsets.settings))
     return Trial(release, rules, baskets, score)
+
+
+def _truth(data: Dataset, settings: Mapping[str, Any]) -> Itemsets:
+    """The true itemsets. Those mined for a lower support answer for every higher one."""
+    support, limits = (
+        settings["support"],
+        {name: settings[name] for name in ("max_length", "limit")},
+    )
+    kept: dict[str, Itemsets] = data.derive("true itemsets", dict)
+    truth = kept.get(str(limits))
+    if truth is not None:
+        mined_at = truth.settings["support"]
+        if mined_at == support or (truth.complete and mined_at < support):
+            return truth.down_to(support)
+    # A support that has fallen once will fall again, so mine ahead of it while that is cheap.
+    ahead = truth is not None and truth.complete and len(truth) < _QUICK_ITEMSETS
+    clear = Release.clear(baskets_of(data))
+    truth = mine_itemsets(clear, support=support / 4 if ahead else support, **limits)
+    if ahead and not truth.complete:
+        truth = mine_itemsets(clear, support=support, **limits)
+    kept.clear()
+    kept[str(limits)] = truth
+    return truth.down_to(support)

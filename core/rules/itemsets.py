@@ -1,6 +1,6 @@
 """Frequent itemsets as a result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, replace, replace
 from typing import Any
 
 import numpy as np
@@ -70,6 +70,22 @@ class Itemsets(Result):
         each = ("members", "lengths", "shown", "count", "variance", "support", "frequent")
         taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in each}
         return replace(self, subsets=self.subsets[rows, :0], **taken)
+
+    def down_to(self, support: float) -> "Itemsets":
+        """The rows that reach a higher support. They come first, with all their subsets."""
+        rows = np.count_nonzero(self.support >= support)
+        by_row = (
+            "members",
+            "subsets",
+            "lengths",
+            "shown",
+            "count",
+            "variance",
+            "support",
+            "frequent",
+        )
+        kept: dict[str, Any] = {name: getattr(self, name)[:rows] for name in by_row}
+        return replace(self, settings={**self.settings, "support": support}, **kept)
 
     def items(self, rows: Ints) -> list[list[str]]:
         """The given itemsets, each as sorted names."""
