@@ -1,6 +1,6 @@
 """Frequent itemsets as a result."""
 
-from dataclasses import dataclass, replace, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
