@@ -57,6 +57,10 @@ window.veilflow.Page = class {
   wait(busy) {
     this.busy = busy;
     this.element.classList.toggle("busy", busy);
+    // The bar that shows work costs a layout, so a quick answer goes without it.
+    clearTimeout(this.slowTimer);
+    if (busy) this.slowTimer = setTimeout(() => this.element.classList.add("slow"), 350);
+    else this.element.classList.remove("slow");
   }
 
   // A script may cancel the event and make the file itself.
