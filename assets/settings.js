@@ -75,10 +75,13 @@ window.veilflow.Page = class {
       .map(([name, value]) => [name, typeof value === "object" ? JSON.stringify(value) : value]);
     const address = `/${this.name}?${new URLSearchParams(given)}`;
     document.getElementById(`${this.name}-link`).href = address;
-    // Browsers refuse more than a few changes of the address in a second.
+    const write = () => document.body.dataset.page === this.name && history.replaceState(null, "", address);
+    // Browsers refuse more than a few changes of the address in a second, so a drag must wait.
+    // Other data or another tool may not: a reload just then would return to the earlier one.
+    const shown = new URLSearchParams(location.search);
+    const hasMoved = ["data", "tool"].some((name) => shown.get(name) !== (this.settings[name] ?? null));
     clearTimeout(this.bookmarkTimer);
-    this.bookmarkTimer = setTimeout(() => {
-      if (document.body.dataset.page === this.name) history.replaceState(null, "", address);
-    }, 200);
+    if (hasMoved) write();
+    else this.bookmarkTimer = setTimeout(write, 200);
   }
 };
