@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from veilflow.components.terminal import Cells, printable
+from veilflow.components.commands.terminal import Cells, printable
 from veilflow.core.evaluation.routes import RouteScore
 from veilflow.core.results import amount, counted, interval, listing, optional, percent
 from veilflow.core.routes.patterns import Patterns
