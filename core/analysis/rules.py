@@ -9,6 +9,7 @@ from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.filters import check_filters, narrowed
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.key import Key, restore_names
+from veilflow.core.rules.likelihood import with_em
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.names import without_queries
 from veilflow.core.rules.plan import Plan, plan_release
@@ -23,11 +24,13 @@ def randomize(
     epsilon: object = None,
     min_visitors: object = parameters.MIN_VISITORS.default,
     items: object = None,
+    max_items: object = None,
 ) -> Release:
     """A randomised table that may be shared. Give `p` and `r`, or a cell's `epsilon`.
 
     Each call is a fresh, secure draw, and the ε of several releases of the same data adds up.
-    With a public list of `items`, the columns are exactly those.
+    With a public list of `items`, the columns are exactly those. With `max_items`, longer sessions
+    keep that many items at random, which lowers a whole session's ε and biases supports downwards.
     """
     if epsilon is not None and p is None and r is None:
         mechanism = Mechanism.for_epsilon(epsilon)
@@ -35,11 +38,13 @@ def randomize(
         mechanism = Mechanism.srrcr(p, r)
     else:
         raise ParameterError("Give either both p and r, or epsilon.")
-    return draw_planned(release_plan(data, mechanism, min_visitors=min_visitors, items=items))
+    return draw_planned(
+        release_plan(data, mechanism, min_visitors=min_visitors, items=items, max_items=max_items)
+    )
 
 
 def release_plan(data: Dataset, mechanism: Mechanism, **columns: object) -> Plan:
-    """What a release of the data would hold, by `min_visitors` or `items`."""
+    """What a release of the data would hold, by `min_visitors` or `items`, and `max_items`."""
     baskets = public_baskets(data)
     plan = plan_release(baskets, mechanism, **columns)
     if baskets is baskets_of(data):
@@ -54,17 +59,20 @@ def mine_itemsets(
     max_length: object = None,
     limit: object = parameters.LIMIT.default,
     key: Key | None = None,
+    estimate: object = parameters.ESTIMATE.default,
     **filters: object,
 ) -> Itemsets:
     """The frequent itemsets: exact for clear data, and reconstructed for a release.
 
     The `filters` are `include`, `exclude`, `min_length`, `min_lift`, `show` and `sort`.
+    `estimate="em"` gives supports that are biased, but closer to the truth under heavy noise.
 
     >>> import veilflow
     >>> len(mine_itemsets(veilflow.read([["a", "b"], ["a"], ["c"]]), support=0.3))
     4
     """
     wanted = check_filters(filters, for_rules=False)
+    by_em = parameters.ESTIMATE.check(estimate) == "em"
     if isinstance(data, Release):
         release = data
     else:
@@ -73,7 +81,7 @@ def mine_itemsets(
     if key is not None:
         release = restore_names(release, key)
     found = mining.mine_itemsets(release, support=support, max_length=max_length, limit=limit)
-    return narrowed(found, wanted)
+    return narrowed(with_em(found, release) if by_em else found, wanted)
 
 
 def mine_rules(

@@ -6,7 +6,7 @@ from typing import Any
 
 from veilflow.core.errors import ParameterError
 from veilflow.core.results import Z_95
-from veilflow.core.rules.parameters import EPSILON, MASK_TRUTH, P, R
+from veilflow.core.rules.parameters import BUDGET, EPSILON, FREQUENCY, MASK_TRUTH, P, R
 
 # Each cell draws one integer of this many bits, so every chance is a multiple of 1 / SCALE.
 DRAW_BITS = 32
@@ -18,7 +18,7 @@ class Mechanism:
     """The chances that a cell is kept, forced to 0, forced to 1, or blanked.
 
     They are exactly the chances drawn, so ε and the estimates carry no rounding error. Build one
-    with `srrcr`, `mask`, `for_epsilon` or `clear`.
+    with `srrcr`, `mask`, `for_epsilon`, `for_budget` or `clear`.
 
     >>> round(Mechanism.srrcr((0.2, 0.2, 0.1, 0.5), (0.3, 0.2, 0.2, 0.3)).epsilon, 4)
     1.0116
@@ -57,9 +57,28 @@ class Mechanism:
     @classmethod
     def for_epsilon(cls, epsilon: object) -> "Mechanism":
         """The most accurate mechanism whose cell ε does not exceed `epsilon`."""
-        flips = math.floor(SCALE / (1 + math.exp(EPSILON.check(epsilon)))) + 1
-        flip = min(flips / SCALE, 0.5)
-        return cls(1 - 2 * flip, flip, flip, 0.0)
+        flip = 1 / (1 + math.exp(EPSILON.check(epsilon)))
+        return cls._at_least(flip, flip)
+
+    @classmethod
+    def for_budget(cls, budget: object, *, frequency: object) -> "Mechanism":
+        """The most accurate mechanism with ε₁ + ε₀ ≤ `budget`, for items of this `frequency`.
+
+        Where 1s are rare it forces few of them, and pays by dropping up to half of the true ones.
+
+        >>> [round(share, 3) for share in Mechanism.for_budget(3, frequency=0).shares()[0]]
+        [0.453, 0.5, 0.047, 0.0]
+        """
+        odds = math.exp(min(BUDGET.check(budget), 2 * EPSILON.high))
+        ones = FREQUENCY.check(frequency)
+        tilt = ((1 - ones) * odds + ones) / (ones * odds + 1 - ones)
+        return cls._at_least(1 / (1 + math.sqrt(odds / tilt)), 1 / (1 + math.sqrt(odds * tilt)))
+
+    @classmethod
+    def _at_least(cls, *forced: float) -> "Mechanism":
+        """Forcing cells to 0 and to 1 a little more often than asked can only lower ε."""
+        zero, one = ((math.floor(chance * SCALE) + 1) / SCALE for chance in forced)
+        return cls(1 - zero - one, zero, one, 0.0) if zero + one < 1 else cls(0.0, 0.5, 0.5, 0.0)
 
     @classmethod
     def clear(cls) -> "Mechanism":
@@ -72,6 +91,10 @@ class Mechanism:
         # The remainder goes where it leaves equal chances equal and impossible ones impossible.
         steps[0 if steps[0] > len(steps) else steps.index(max(steps))] += SCALE - sum(steps)
         return cls(*(step / SCALE for step in steps))
+
+    def shares(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """A `p` and an `r` for which `srrcr` gives this mechanism."""
+        return astuple(self), (0.0, 0.0, 0.0, 1.0)
 
     @property
     def is_clear(self) -> bool:
@@ -94,9 +117,9 @@ class Mechanism:
 
     def row_epsilon(self, items: int, *, longest: int | None = None) -> float:
         """The ε of a row of `items` cells, of which at most `longest` can be a true 1."""
-        if longest is not None and 2 * longest <= items:
-            return longest * (self.epsilon_one + self.epsilon_zero)
-        return items * self.epsilon
+        if longest is None:
+            return items * self.epsilon
+        return min(items * self.epsilon, longest * (self.epsilon_one + self.epsilon_zero))
 
     def _loss(self, forced: float) -> float:
         if not self.keep:

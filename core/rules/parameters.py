@@ -3,7 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from veilflow.core.errors import ParameterError
 from veilflow.core.parameters import Choice, Count, Number
@@ -107,6 +107,15 @@ EPSILON = Number(
     above_low=True,
     share=False,
 )
+BUDGET = replace(EPSILON, name="budget", help="The most for ε₁ + ε₀.", default=None, high=math.inf)
+FREQUENCY = Number(name="frequency", label="Frequency", help="The share of rows that hold an item.")
+MAX_ITEMS = Count(
+    name="max_items",
+    label="Most items in a session",
+    help="Longer sessions keep this many items, chosen at random. It lowers a whole session's ε, "
+    "and biases supports downwards.",
+    high=1_000_000,
+)
 MASK_TRUTH = Number(
     name="p",
     label="Chance of the truth",
@@ -139,6 +148,34 @@ LIMIT = Count(
     help="Stop after this many itemsets, and this many rules.",
     default=100_000,
     high=2_000_000,
+)
+ESTIMATE = Choice(
+    name="estimate",
+    label="Estimate",
+    help="EM is closer to the truth under heavy noise, but biased.",
+    options={"unbiased": "Unbiased", "em": "EM (biased)"},
+)
+UNIT = Choice(
+    name="unit",
+    label="What ε protects",
+    help="Whether one session holds one item, or all that a session holds.",
+    options={"item": "One item in a session", "session": "A whole session"},
+)
+ACCEPTED_EPSILON = replace(
+    EPSILON, help="The most that may be revealed about the unit.", default=None, high=100.0
+)
+TARGET_F1 = Number(
+    name="f1",
+    label="Accuracy needed",
+    symbol="F1",
+    help="The F1 to reach: 100% means that nothing is missed and nothing is invented.",
+    above_low=True,
+)
+TARGET_MARGIN = Number(
+    name="margin",
+    label="Margin needed",
+    help="How far a frequent pair's support may be off, 19 times in 20.",
+    above_low=True,
 )
 MIN_VISITORS = Count(
     name="min_visitors",

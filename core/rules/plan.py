@@ -1,18 +1,19 @@
 """What a release will hold and leave out. All that can refuse one is decided here."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from veilflow.core.arrays import Ints
 from veilflow.core.errors import InputError, LimitError, ParameterError
-from veilflow.core.results import Z_95, listing
+from veilflow.core.results import Z_95, counted, listing, percent
 from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.cutting import row_lengths
 from veilflow.core.rules.itemsets import NONE
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.names import public_name
-from veilflow.core.rules.parameters import ITEMS, MIN_VISITORS
+from veilflow.core.rules.parameters import ITEMS, MAX_ITEMS, MIN_VISITORS
 
 MAX_RELEASE_CELLS = 500_000_000
 # A smaller table is judged as one of this size, so that a worked example can be released.
@@ -21,13 +22,17 @@ _FEWEST_ROWS_JUDGED = 1_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Plan:
-    """`items` holds the baskets' item for each of `names`, or NONE for a name that no row has."""
+    """`items` holds the baskets' item for each of `names`, or NONE for a name that no row has.
+
+    With `longest`, each row keeps at most that many of those items.
+    """
 
     baskets: Baskets
     mechanism: Mechanism
     names: tuple[str, ...]
     items: Ints
     notices: tuple[str, ...]
+    longest: int | None = None
 
     @property
     def left_out(self) -> Ints:
@@ -37,7 +42,7 @@ class Plan:
 
     @property
     def row_epsilon(self) -> float:
-        return self.mechanism.row_epsilon(len(self.names))
+        return self.mechanism.row_epsilon(len(self.names), longest=self.longest)
 
 
 def plan_release(
@@ -46,10 +51,12 @@ def plan_release(
     *,
     min_visitors: object = MIN_VISITORS.default,
     items: object = None,
+    max_items: object = None,
 ) -> Plan:
     """With public `items` the columns are those, whatever the data holds; else the common ones."""
     _check_releasable(mechanism, baskets.rows)
     fewest = MIN_VISITORS.check(min_visitors)
+    longest = None if max_items is None else MAX_ITEMS.check(max_items)
     if not len(baskets.holders):
         raise InputError("There are no items to release.")
     if items is None:
@@ -67,7 +74,15 @@ def plan_release(
             f"{baskets.rows:,} rows of {len(names):,} items are over the limit of "
             f"{MAX_RELEASE_CELLS:,} cells in a release. {advice}"
         )
-    return Plan(baskets=baskets, mechanism=mechanism, names=names, items=columns, notices=notices)
+    plan = Plan(
+        baskets=baskets,
+        mechanism=mechanism,
+        names=names,
+        items=columns,
+        notices=notices,
+        longest=longest,
+    )
+    return plan if longest is None else replace(plan, notices=(*notices, _cut(plan, longest)))
 
 
 def margin(mechanism: Mechanism, rows: int) -> float:
@@ -97,6 +112,20 @@ def _check_releasable(mechanism: Mechanism, rows: int) -> None:
             f"With {rows:,} rows and this much noise, an item's interval is wider than 0 to 100%, "
             "so nothing could be estimated from the release. Raise p1 or epsilon."
         )
+
+
+def _cut(plan: Plan, longest: int) -> str:
+    lengths = row_lengths(plan.baskets, plan.items[plan.items != NONE])
+    promise = f"A whole session has ε = {plan.row_epsilon:,.4g}."
+    if lengths.max() <= longest:
+        return f"No session has more than {counted(longest, 'item')}, so none is cut. {promise}"
+    lost = np.maximum(lengths - longest, 0).sum() / lengths.sum()
+    return (
+        f"Sessions are cut to {counted(longest, 'item')}, chosen at random. That shortens "
+        f"{percent(np.mean(lengths > longest))} of them and drops {percent(lost)} of the 1s, so "
+        "supports are biased downwards, those of longer itemsets most. Intervals do not allow for "
+        f"that and the file does not record it, so tell whoever mines it. {promise}"
+    )
 
 
 def _common_items(baskets: Baskets, min_visitors: int) -> tuple[Ints, tuple[str, ...]]:

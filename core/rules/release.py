@@ -10,6 +10,7 @@ import numpy as np
 from veilflow.core.arrays import Ints
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import Bits, count_ones, unpack, words_for
+from veilflow.core.rules.cutting import cut_rows
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.noise import (
     Entropy,
@@ -46,6 +47,7 @@ class Release:
 
     Only a `shareable` one may be written to a file: a preview can be undone by its seed, and
     clear baskets hide nothing. `key_id` names the key where the columns have opaque names.
+    `longest` is the most items that a true row was left with; a file does not record it.
     """
 
     names: tuple[str, ...]
@@ -55,6 +57,7 @@ class Release:
     shareable: bool = False
     key_id: str | None = None
     notices: tuple[str, ...] = ()
+    longest: int | None = None
 
     @classmethod
     def clear(cls, baskets: Baskets) -> "Release":
@@ -65,6 +68,11 @@ class Release:
 
     def __len__(self) -> int:
         return self.rows
+
+    @property
+    def row_epsilon(self) -> float:
+        """The ε of a whole session."""
+        return self.mechanism.row_epsilon(len(self.names), longest=self.longest)
 
     def head(self, rows: int, names: Sequence[str] | None = None) -> list[list[int | None]]:
         """The first rows as 0, 1 or None, for the named items or for all."""
@@ -96,9 +104,10 @@ def draw_planned(
     baskets, present = plan.baskets, plan.items >= 0
     places = secure_order(baskets.rows, entropy)
     truth = np.zeros((len(plan.names), words_for(baskets.rows)), dtype=np.uint64)
-    truth[present] = baskets.pack(
-        plan.items[present], places=places if ranks is None else places[ranks]
-    )
+    items, places = plan.items[present], places if ranks is None else places[ranks]
+    if plan.longest is not None:
+        baskets = cut_rows(baskets, plan.longest, entropy, items=items, places=places)
+    truth[present] = baskets.pack(items, places=places)
     draws = SecureDraws(truth.size, entropy)
     return Release(
         names=plan.names,
@@ -107,6 +116,7 @@ def draw_planned(
         mechanism=plan.mechanism,
         shareable=True,
         notices=plan.notices,
+        longest=plan.longest,
     )
 
 

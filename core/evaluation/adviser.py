@@ -1,0 +1,210 @@
+"""Which settings to use: the best for an ε, or the ε or the sessions that an accuracy takes."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context, Decimal
+from functools import lru_cache, partial
+from typing import TypeVar
+
+from veilflow.core.analysis.rules import public_baskets
+from veilflow.core.arrays import Ints
+from veilflow.core.dataset import Dataset
+from veilflow.core.errors import ParameterError
+from veilflow.core.evaluation.advice import Advice
+from veilflow.core.evaluation.forecast import Forecast, Forecaster
+from veilflow.core.rules import parameters
+from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.cutting import usual_longest
+from veilflow.core.rules.mechanism import Mechanism
+from veilflow.core.rules.plan import plan_release
+
+# Answers have two digits: ε from 0.01 up, and from 10 sessions to ten billion.
+_EPSILONS = [float(f"{digits}e{power}") for power in range(-3, 1) for digits in range(10, 100)]
+_EPSILONS.append(100.0)
+_SESSIONS = [digits * 10**power for power in range(9) for digits in range(10, 100)]
+_CUTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 32, 48, 64)
+Step = TypeVar("Step", int, float)
+
+
+def mechanism_for(
+    baskets: Baskets, epsilon: object, *, unit: object, best: bool, max_items: object = None
+) -> tuple[Mechanism, int | None]:
+    """The best mechanism, or symmetric MASK, that spends `epsilon` on the unit; and the cut.
+
+    Rows must be cut to that many items, unless it is None. For one item the two are the same.
+    """
+    spent = parameters.ACCEPTED_EPSILON.check(epsilon)
+    if parameters.UNIT.check(unit) == "item":
+        return _symmetric(spent), None
+    longest = usual_longest(baskets) if max_items is None else parameters.MAX_ITEMS.check(max_items)
+    cut = longest if 2 * longest <= len(baskets.names) else None
+    return _for_session(spent, len(baskets.names), cut, _frequency(baskets) if best else None), cut
+
+
+def advise(
+    data: Dataset,
+    *,
+    support: object = parameters.SUPPORT.default,
+    epsilon: object = None,
+    f1: object = None,
+    margin: object = None,
+    unit: object = parameters.UNIT.default,
+    max_length: object = 3,
+) -> Advice:
+    """How to randomise data like this, given an `epsilon`, a target `f1` or `margin`, or both.
+
+    The `unit` is "item" (whether one session holds one item) or "session" (all that it holds).
+    `margin` is the 95% margin on a frequent pair's support, with the bias of cutting.
+
+    >>> import veilflow
+    >>> advise(veilflow.example("shop"), support=0.03, epsilon=2).flags
+    '--epsilon 2'
+    """
+    unit, least = parameters.UNIT.check(unit), parameters.SUPPORT.check(support)
+    length = parameters.MAX_LENGTH.check(max_length)
+    allowed = parameters.EPSILON if unit == "item" else parameters.ACCEPTED_EPSILON
+    given, wanted_f1, wanted_margin = (
+        None if value is None else setting.check(value)
+        for setting, value in (
+            (allowed, epsilon),
+            (parameters.TARGET_F1, f1),
+            (parameters.TARGET_MARGIN, margin),
+        )
+    )
+    has_target = (wanted_f1, wanted_margin) != (None, None)
+    if given is None and not has_target:
+        raise ParameterError("Give the epsilon you can accept, or the f1 or margin you need.")
+    baskets = public_baskets(data)
+    columns = data.derive("released items", lambda: plan_release(baskets, _symmetric(1)).items)
+    forecaster = data.derive("forecasters", lambda: _forecasters(baskets, columns))(least, length)
+    choices = _Choices(
+        forecaster, unit, len(columns), _frequency(baskets), wanted_f1, wanted_margin
+    )
+
+    steps = [step for step in _EPSILONS if step <= allowed.high]
+    least_epsilon = choices.least_epsilon(steps) if has_target else None
+    spent = given or least_epsilon or allowed.high
+    longest = choices.best_cut(spent)
+    p, r = _short(choices.mechanism(spent, longest))
+    mechanism = _symmetric(spent) if unit == "item" else Mechanism.srrcr(p, r)
+    if not mechanism.keep:
+        raise ParameterError(f"At an epsilon of {spent:g} nothing could be estimated. Raise it.")
+    needed = choices.least_sessions(given) if given and has_target else (None, None)
+    return Advice(
+        unit=unit,
+        support=least,
+        max_length=length,
+        sessions=baskets.rows,
+        frequent=forecaster.frequent,
+        epsilon=spent,
+        epsilon_given=given is not None,
+        mechanism=mechanism,
+        p=p,
+        r=r,
+        longest=longest,
+        expected=choices.forecast(spent, longest),
+        mask=forecaster.forecast(choices.mechanism(spent, longest, best=False), longest),
+        target_f1=wanted_f1,
+        target_margin=wanted_margin,
+        least_epsilon=least_epsilon,
+        sessions_needed=needed[0],
+        longest_needed=needed[1],
+    )
+
+
+@dataclass(frozen=True)
+class _Choices:
+    """The ways to spend an ε on one table, and the target that they are held to."""
+
+    forecaster: Forecaster
+    unit: str
+    columns: int
+    frequency: float
+    f1: float | None
+    margin: float | None
+
+    @property
+    def cuts(self) -> list[int | None]:
+        """None leaves rows whole, and so does the longest row's length, often for less ε."""
+        if self.unit == "item":
+            return [None]
+        most = self.forecaster.longest_row
+        lengths = [*(cut for cut in _CUTS if cut < most), most]
+        return [*(cut for cut in lengths if 2 * cut <= self.columns), None]
+
+    def mechanism(self, epsilon: float, longest: int | None, *, best: bool = True) -> Mechanism:
+        if self.unit == "item":
+            return _symmetric(epsilon)
+        return _for_session(epsilon, self.columns, longest, self.frequency if best else None)
+
+    def forecast(self, epsilon: float, longest: int | None, rows: int | None = None) -> Forecast:
+        return self.forecaster.forecast(self.mechanism(epsilon, longest), longest, rows=rows)
+
+    def meets(self, epsilon: float, longest: int | None, rows: int | None = None) -> bool:
+        return self.forecast(epsilon, longest, rows).meets(self.f1, self.margin)
+
+    def best_cut(self, epsilon: float) -> int | None:
+        """One that meets the target comes first; then the best F1 to 1%; then the best margin."""
+
+        def merit(longest: int | None) -> tuple[bool, float, float]:
+            expected = self.forecast(epsilon, longest)
+            f1 = round(expected.f1, 2) if self.f1 or not self.margin else 0
+            return expected.meets(self.f1, self.margin), f1, -expected.margin
+
+        return max(self.cuts, key=merit)
+
+    def least_epsilon(self, steps: list[float]) -> float | None:
+        return self._least(steps, lambda cut, step: self.meets(step, cut))[0]
+
+    def least_sessions(self, epsilon: float) -> tuple[int | None, int | None]:
+        return self._least(_SESSIONS, lambda cut, rows: self.meets(epsilon, cut, rows))
+
+    def _least(
+        self, steps: Sequence[Step], enough: Callable[[int | None, Step], bool]
+    ) -> tuple[Step | None, int | None]:
+        """The lowest step that is enough with some cut, and that cut."""
+        end, winner = len(steps), None
+        for cut in self.cuts:
+            if end and enough(cut, steps[end - 1]):
+                end = bisect_left(steps, True, hi=end - 1, key=partial(enough, cut))
+                winner = cut
+        return (steps[end] if end < len(steps) else None), winner
+
+
+def _forecasters(baskets: Baskets, columns: Ints) -> Callable[[float, int], Forecaster]:
+    @lru_cache(maxsize=4)
+    def forecaster(support: float, max_length: int) -> Forecaster:
+        return Forecaster.of(baskets, columns, support=support, max_length=max_length)
+
+    return forecaster
+
+
+def _symmetric(epsilon: float) -> Mechanism:
+    return Mechanism.for_epsilon(min(epsilon, parameters.EPSILON.high))
+
+
+def _for_session(
+    epsilon: float, columns: int, longest: int | None, frequency: float | None
+) -> Mechanism:
+    """Two cut rows differ in at most `longest` 1s each way; two whole ones in every column."""
+    if longest is None:
+        return _symmetric(epsilon / max(columns, 1))
+    if frequency is None:
+        return _symmetric(epsilon / (2 * longest))
+    return Mechanism.for_budget(epsilon / longest, frequency=frequency)
+
+
+def _frequency(baskets: Baskets) -> float:
+    """That of the item behind a typical 1, so that a long tail of rare items does not count."""
+    shares = baskets.counts / max(baskets.rows, 1)
+    return float(shares @ shares / shares.sum()) if shares.any() else 0.0
+
+
+def _short(mechanism: Mechanism) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Its `p` and `r` in few digits. The noise is rounded up, which can only lower ε."""
+    (keep, *forced), r = mechanism.shares()
+    digits = Context(4 - math.ceil(math.log10(keep or 1)), ROUND_CEILING)
+    noise = [digits.create_decimal(Decimal(chance)) for chance in forced]
+    return tuple(map(float, (max(1 - sum(noise), 0), *noise))), r

@@ -1,0 +1,244 @@
+"""What mining a release would find, worked out from the true table without drawing any noise.
+
+Each estimate is taken as normal, with its exact mean and variance, and independent of the others.
+An itemset is listed if it and all its subsets reach the support and stand out from 0.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges, sum_by
+from veilflow.core.errors import LimitError
+from veilflow.core.results import Z_95
+from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.bits import words_for
+from veilflow.core.rules.candidates import MAX_WORK
+from veilflow.core.rules.cutting import chance_kept, row_lengths
+from veilflow.core.rules.estimator import FALSE_DISCOVERY_RATE
+from veilflow.core.rules.mechanism import Mechanism
+
+MAX_CANDIDATES = 200_000
+# Itemsets below this part of the support are so seldom listed that their extensions are ignored.
+_FOLLOWED = 0.5
+# Rows of up to this many items are told apart by length. Longer ones are grouped, a fifth apart.
+EXACT_LENGTHS = 24
+# Where no itemset of a length is frequent, errors are given for this many of the commonest.
+_STAND_INS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Error:
+    """On the supports of frequent itemsets of one length, as root mean squares.
+
+    `bias` is what cutting takes away.
+    """
+
+    standard_error: float
+    bias: float
+
+    @property
+    def margin(self) -> float:
+        return self.bias + Z_95 * self.standard_error
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecast:
+    """What to expect of one release. `pairs` is None where there is no pair to measure."""
+
+    precision: float
+    recall: float
+    f1: float
+    items: Error
+    pairs: Error | None
+
+    @property
+    def margin(self) -> float:
+        return (self.pairs or self.items).margin
+
+    def meets(self, f1: float | None, margin: float | None) -> bool:
+        return (f1 is None or self.f1 >= f1 - 1e-9) and (margin is None or self.margin <= margin)
+
+
+@dataclass(frozen=True, eq=False)
+class _Level:
+    """Candidates of one length. `counts[i, g]` rows of group `g` hold candidate `i`."""
+
+    subsets: Ints
+    counts: Floats
+    frequent: Bools
+    released: Bools
+    judged: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class _Moments:
+    """After cutting: subset `sums` as the estimator takes them, and what cutting costs."""
+
+    sums: Floats
+    variance: Floats
+    shortfall: float
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    """The true counts of every itemset that a search could meet, by the length of the row."""
+
+    rows: int
+    support: float
+    longest_row: int
+    lengths: Floats
+    levels: list[_Level]
+    _moments: dict[int | None, list[_Moments]] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(
+        cls, baskets: Baskets, columns: Ints, *, support: float, max_length: int
+    ) -> "Forecaster":
+        """A release holds only the `columns`, so frequent itemsets with other items are missed."""
+        lengths = row_lengths(baskets, columns)
+        steps = np.log(np.maximum(lengths / EXACT_LENGTHS, 1)) / np.log(1.2)
+        grades = np.minimum(lengths, EXACT_LENGTHS) + np.ceil(steps).astype(np.int64)
+        group = (np.cumsum(np.bincount(grades) > 0) - 1)[grades]
+        sizes = np.bincount(group)
+        groups = [_rows_of(baskets, group == each) for each in range(len(sizes))]
+        levels = []
+        for members, subsets in _candidates(baskets, _FOLLOWED * support, max_length):
+            counts = np.column_stack([part.count(members) for part in groups]).astype(np.float64)
+            shares = counts.sum(axis=1) / baskets.rows
+            frequent = shares >= support
+            judged = np.flatnonzero(frequent) if frequent.any() else shares.argsort()[-_STAND_INS:]
+            released = np.isin(members, columns).all(axis=1)
+            levels.append(_Level(subsets, counts, frequent, released, judged))
+        means = sum_by(group, lengths.astype(np.float64), len(sizes)) / sizes
+        return cls(baskets.rows, support, int(lengths.max()), means, levels)
+
+    @property
+    def frequent(self) -> int:
+        """How many itemsets there are to find."""
+        return sum(int(level.frequent.sum()) for level in self.levels)
+
+    def forecast(
+        self, mechanism: Mechanism, longest: int | None = None, *, rows: int | None = None
+    ) -> Forecast:
+        """With `rows`, for that many sessions like these."""
+        if not mechanism.keep:
+            unknown = Error(standard_error=np.inf, bias=0.0)
+            return Forecast(precision=1.0, recall=0.0, f1=0.0, items=unknown, pairs=None)
+        growth = 1.0 if rows is None else rows / self.rows
+        absent, present = mechanism.variance(truth=0), mechanism.variance(truth=1)
+        log_chances = np.zeros((1, 1))
+        found, listed, errors = 0.0, 0.0, []
+        for size, (level, cut) in enumerate(zip(self.levels, self._cut(longest), strict=True), 1):
+            held = np.arange(size + 1)
+            squares = cut.sums @ (absent ** (size - held) * (1 + present - absent) ** held)
+            mean = cut.sums[:, -1]
+            noise = np.maximum(squares - mean, 1e-12) / growth
+            spread = np.sqrt(noise + cut.variance / growth)
+            log_chances = _over_subsets(log_chances, level.subsets)
+            tested = np.exp(log_chances.sum(axis=1)) * level.released
+            # Half a row, because a count that meets the threshold exactly is listed.
+            threshold = self.support * self.rows - 0.5 / growth * (noise < 0.1)
+            passing = _passing(mean, spread, np.sqrt(noise), tested, threshold)
+            log_chances[:, -1] = np.log(np.maximum(passing, 1e-100))
+            listed += float(tested @ passing)
+            found += float((tested * passing) @ level.frequent)
+            error = _root_mean_square(spread[level.judged])
+            errors.append(Error(standard_error=error / self.rows, bias=cut.shortfall / self.rows))
+        true = self.frequent
+        return Forecast(
+            precision=found / listed if listed > 1e-9 else 1.0,
+            recall=found / true if true else 1.0,
+            f1=2 * found / (listed + true) if true else float(np.exp(-listed)),
+            items=errors[0],
+            pairs=errors[1] if len(errors) > 1 else None,
+        )
+
+    def _cut(self, longest: int | None) -> list[_Moments]:
+        if longest not in self._moments:
+            moments, sums = [], np.array([[float(self.rows)]])
+            for size, level in enumerate(self.levels, 1):
+                kept = np.ones_like(self.lengths)
+                if longest is not None:
+                    kept = chance_kept(self.lengths, longest, size=size)
+                sums = _over_subsets(sums, level.subsets)
+                sums[:, -1] = level.counts @ kept
+                shortfall = _root_mean_square(level.counts[level.judged] @ (1 - kept))
+                moments.append(_Moments(sums, level.counts @ (kept * (1 - kept)), shortfall))
+            self._moments[longest] = moments
+        return self._moments[longest]
+
+
+def _candidates(baskets: Baskets, least: float, max_length: int) -> Iterator[tuple[Ints, Ints]]:
+    """Each item, and each extension by one item whose subsets all reach `least`.
+
+    For each length come the members, and where each subset stands in the length before.
+    """
+    members: Ints = np.arange(len(baskets.names))[:, None]
+    subsets: Ints = np.zeros_like(members)
+    room = MAX_CANDIDATES
+    while len(members):
+        yield members, subsets
+        if members.shape[1] == max_length:
+            return
+        common = np.flatnonzero(baskets.count(members) / baskets.rows >= least)
+        parent, last = subsets[common, -1], members[common, -1]
+        siblings = np.searchsorted(parent, parent, side="right") - np.arange(len(common)) - 1
+        room -= siblings.sum()
+        if room < 0 or (MAX_CANDIDATES - room) * words_for(baskets.rows) > MAX_WORK:
+            raise LimitError(
+                "There are too many itemsets at this support to predict the accuracy. Raise the "
+                "support or lower the maximum length."
+            )
+        first = np.repeat(np.arange(len(common)), siblings)
+        second = ranges(np.arange(len(common)) + 1, siblings)
+        keys = parent * len(baskets.names) + last
+        wanted = subsets[common[first], :-1] * len(baskets.names) + last[second, None]
+        others = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        known = (keys[others] == wanted).all(axis=1)
+        members = np.column_stack([members[common[first]], last[second]])[known]
+        subsets = common[np.column_stack([others, second, first])[known]]
+
+
+def _rows_of(baskets: Baskets, chosen: Bools) -> Baskets:
+    kept = chosen[baskets.holders]
+    offsets = offsets_of(kept.astype(np.int8))[baskets.offsets]
+    holders = (np.cumsum(chosen, dtype=np.int32) - 1)[baskets.holders[kept]]
+    return Baskets(
+        names=baskets.names,
+        rows=int(chosen.sum()),
+        holders=holders,
+        offsets=offsets,
+        visitors=np.diff(offsets),
+    )
+
+
+def _over_subsets(shorter: Floats, subsets: Ints) -> Floats:
+    """Column `j` adds up a value over the subsets of `j` members. The last is left 0, to fill."""
+    length = subsets.shape[1]
+    sums = np.zeros((len(subsets), length + 1))
+    sums[:, :-1] = sum(shorter.take(each, axis=0) for each in subsets.T) / np.arange(length, 0, -1)
+    return sums
+
+
+def _passing(
+    mean: Floats, spread: Floats, noise: Floats, tested: Floats, threshold: Floats
+) -> Floats:
+    """The chance to reach the threshold and the z-score where Benjamini–Hochberg would settle."""
+    from scipy.special import ndtr, ndtri
+
+    live = np.flatnonzero(tested > 1e-4)
+    ahead, step, chances = mean[live] / spread[live], noise[live] / spread[live], tested[live]
+    passing = tests = chances.sum()
+    for _ in range(6):
+        cutoff = -ndtri(FALSE_DISCOVERY_RATE * (passing + 1) / (tests + 1))
+        before, passing = passing, chances @ ndtr(ahead - cutoff * step)
+        if before - passing < 0.05 * (passing + 1):
+            break
+    chance: Floats = ndtr((mean - np.maximum(threshold, cutoff * noise)) / spread)
+    return chance
+
+
+def _root_mean_square(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2)))
