@@ -8,6 +8,7 @@ from veilflow.core.evaluation.forecast import Forecast
 from veilflow.core.results import counted, percent
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.parameters import UNIT
+from veilflow.core.rules.plan import too_noisy
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,14 +113,19 @@ class Advice:
             )
         else:
             yield f"No item reaches a support of {percent(self.support)}, so lower it."
-        noun, error = ("a pair", expected.pairs) if expected.pairs else ("an item", expected.items)
-        mask = self.mask.pairs or self.mask.items
+        noun, error, mask = (
+            "a pair" if expected.pairs else "an item",
+            expected.error,
+            self.mask.error,
+        )
         against = ""
         if mask.standard_error > 1.05 * error.standard_error:
             against = f", against {percent(mask.standard_error)} with MASK"
         yield f"The standard error on {noun}'s support is {percent(error.standard_error)}{against}."
         if self.longest is not None and error.bias:
             yield (
-                f"Cutting sessions to {counted(self.longest, 'item')} also lowers that support by "
-                f"about {percent(error.bias)} of the sessions, however many there are."
+                f"Cutting sessions to {counted(self.longest, 'item')} also takes about "
+                f"{percent(error.lost)} of that support away, however many sessions there are."
             )
+        if too_noisy(self.mechanism, self.sessions):
+            yield "That is too much noise to estimate anything, so a release would be refused."

@@ -18,7 +18,7 @@ from veilflow.core.rules import parameters
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.cutting import usual_longest
 from veilflow.core.rules.mechanism import Mechanism
-from veilflow.core.rules.plan import plan_release
+from veilflow.core.rules.plan import check_has_items, common_items
 
 # Answers have two digits: ε from 0.01 up, and from 10 sessions to ten billion.
 _EPSILONS = [float(f"{digits}e{power}") for power in range(-3, 1) for digits in range(10, 100)]
@@ -77,7 +77,10 @@ def advise(
     if given is None and not has_target:
         raise ParameterError("Give the epsilon you can accept, or the f1 or margin you need.")
     baskets = public_baskets(data)
-    columns = data.derive("released items", lambda: plan_release(baskets, _symmetric(1)).items)
+    check_has_items(baskets)
+    columns, _ = common_items(
+        baskets, parameters.MIN_VISITORS.check(parameters.MIN_VISITORS.default)
+    )
     forecaster = data.derive("forecasters", lambda: _forecasters(baskets, columns))(least, length)
     choices = _Choices(
         forecaster, unit, len(columns), _frequency(baskets), wanted_f1, wanted_margin
@@ -146,12 +149,15 @@ class _Choices:
         return self.forecast(epsilon, longest, rows).meets(self.f1, self.margin)
 
     def best_cut(self, epsilon: float) -> int | None:
-        """One that meets the target comes first; then the best F1 to 1%; then the best margin."""
+        """One that meets the target comes first. Then F1 decides, unless only a margin is wanted.
+
+        A harsh cut can list the right itemsets with the wrong supports, so it loses up to half.
+        """
 
         def merit(longest: int | None) -> tuple[bool, float, float]:
             expected = self.forecast(epsilon, longest)
-            f1 = round(expected.f1, 2) if self.f1 or not self.margin else 0
-            return expected.meets(self.f1, self.margin), f1, -expected.margin
+            f1 = expected.f1 * (1 - expected.error.lost / 2) if self.f1 or not self.margin else 0
+            return expected.meets(self.f1, self.margin), round(f1, 3), -expected.margin
 
         return max(self.cuts, key=merit)
 

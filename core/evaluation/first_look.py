@@ -41,7 +41,7 @@ def first_settings(data: Dataset) -> tuple[dict[str, object], bool]:
 
 def rows_needed(mechanism: Mechanism, support: float) -> int:
     """The rows at which an item's margin is half the support, to two digits."""
-    rows = (2 * margin(mechanism, 1) / support) ** 2
+    rows = mechanism.rows_needed(margin=support / 2, length=1, frequency=0)
     return int(Context(2, ROUND_CEILING).create_decimal(rows))
 
 

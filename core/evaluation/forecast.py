@@ -32,11 +32,12 @@ _STAND_INS = 10
 class Error:
     """On the supports of frequent itemsets of one length, as root mean squares.
 
-    `bias` is what cutting takes away.
+    `bias` is what cutting takes away, and `lost` the same as a share of those supports.
     """
 
     standard_error: float
     bias: float
+    lost: float
 
     @property
     def margin(self) -> float:
@@ -54,11 +55,16 @@ class Forecast:
     pairs: Error | None
 
     @property
+    def error(self) -> Error:
+        return self.pairs or self.items
+
+    @property
     def margin(self) -> float:
-        return (self.pairs or self.items).margin
+        return self.error.margin
 
     def meets(self, f1: float | None, margin: float | None) -> bool:
-        return (f1 is None or self.f1 >= f1 - 1e-9) and (margin is None or self.margin <= margin)
+        # Under noise an F1 of 1 is only ever approached.
+        return self.f1 >= min(f1 or 0, 0.9995) and self.margin <= (margin or np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +84,8 @@ class _Moments:
 
     sums: Floats
     variance: Floats
-    shortfall: float
+    bias: float
+    lost: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +116,7 @@ class Forecaster:
             shares = counts.sum(axis=1) / baskets.rows
             frequent = shares >= support
             judged = np.flatnonzero(frequent) if frequent.any() else shares.argsort()[-_STAND_INS:]
-            released = np.isin(members, columns).all(axis=1)
+            released = np.logical_and.reduce(np.isin(members.T, columns))
             levels.append(_Level(subsets, counts, frequent, released, judged))
         means = sum_by(group, lengths.astype(np.float64), len(sizes)) / sizes
         return cls(baskets.rows, support, int(lengths.max()), means, levels)
@@ -124,7 +131,7 @@ class Forecaster:
     ) -> Forecast:
         """With `rows`, for that many sessions like these."""
         if not mechanism.keep:
-            unknown = Error(standard_error=np.inf, bias=0.0)
+            unknown = Error(standard_error=np.inf, bias=0.0, lost=0.0)
             return Forecast(precision=1.0, recall=0.0, f1=0.0, items=unknown, pairs=None)
         growth = 1.0 if rows is None else rows / self.rows
         absent, present = mechanism.variance(truth=0), mechanism.variance(truth=1)
@@ -138,14 +145,12 @@ class Forecaster:
             spread = np.sqrt(noise + cut.variance / growth)
             log_chances = _over_subsets(log_chances, level.subsets)
             tested = np.exp(log_chances.sum(axis=1)) * level.released
-            # Half a row, because a count that meets the threshold exactly is listed.
-            threshold = self.support * self.rows - 0.5 / growth * (noise < 0.1)
-            passing = _passing(mean, spread, np.sqrt(noise), tested, threshold)
+            passing = _passing(mean, spread, np.sqrt(noise), tested, self.support * self.rows)
             log_chances[:, -1] = np.log(np.maximum(passing, 1e-100))
             listed += float(tested @ passing)
             found += float((tested * passing) @ level.frequent)
-            error = _root_mean_square(spread[level.judged])
-            errors.append(Error(standard_error=error / self.rows, bias=cut.shortfall / self.rows))
+            error = _root_mean_square(spread[level.judged]) / self.rows
+            errors.append(Error(standard_error=error, bias=cut.bias, lost=cut.lost))
         true = self.frequent
         return Forecast(
             precision=found / listed if listed > 1e-9 else 1.0,
@@ -164,8 +169,10 @@ class Forecaster:
                     kept = chance_kept(self.lengths, longest, size=size)
                 sums = _over_subsets(sums, level.subsets)
                 sums[:, -1] = level.counts @ kept
-                shortfall = _root_mean_square(level.counts[level.judged] @ (1 - kept))
-                moments.append(_Moments(sums, level.counts @ (kept * (1 - kept)), shortfall))
+                judged = level.counts[level.judged] / self.rows
+                bias = _root_mean_square(judged @ (1 - kept))
+                lost = bias and bias / _root_mean_square(judged.sum(axis=1))
+                moments.append(_Moments(sums, level.counts @ (kept * (1 - kept)), bias, lost))
             self._moments[longest] = moments
         return self._moments[longest]
 
@@ -223,7 +230,7 @@ def _over_subsets(shorter: Floats, subsets: Ints) -> Floats:
 
 
 def _passing(
-    mean: Floats, spread: Floats, noise: Floats, tested: Floats, threshold: Floats
+    mean: Floats, spread: Floats, noise: Floats, tested: Floats, threshold: float
 ) -> Floats:
     """The chance to reach the threshold and the z-score where Benjamini–Hochberg would settle."""
     from scipy.special import ndtr, ndtri

@@ -57,10 +57,9 @@ def plan_release(
     _check_releasable(mechanism, baskets.rows)
     fewest = MIN_VISITORS.check(min_visitors)
     longest = None if max_items is None else MAX_ITEMS.check(max_items)
-    if not len(baskets.holders):
-        raise InputError("There are no items to release.")
+    check_has_items(baskets)
     if items is None:
-        columns, notices = _common_items(baskets, fewest)
+        columns, notices = common_items(baskets, fewest)
         names = tuple(baskets.names[item] for item in columns)
     else:
         names = tuple(sorted(ITEMS.check(items)))
@@ -90,6 +89,16 @@ def margin(mechanism: Mechanism, rows: int) -> float:
     return Z_95 * math.sqrt(mechanism.variance(truth=0) / rows)
 
 
+def too_noisy(mechanism: Mechanism, rows: int) -> bool:
+    """Whether an item's interval would be wider than 0 to 100%."""
+    return margin(mechanism, max(rows, _FEWEST_ROWS_JUDGED)) >= 0.5
+
+
+def check_has_items(baskets: Baskets) -> None:
+    if not len(baskets.holders):
+        raise InputError("There are no items to release.")
+
+
 def _check_releasable(mechanism: Mechanism, rows: int) -> None:
     if not mechanism.keep:
         raise ParameterError(
@@ -107,7 +116,7 @@ def _check_releasable(mechanism: Mechanism, rows: int) -> None:
             f"These settings never set a cell to {shown}, so every {shown} in the release would "
             f"be true and ε is infinite. Raise {share} above 0."
         )
-    if margin(mechanism, max(rows, _FEWEST_ROWS_JUDGED)) >= 0.5:
+    if too_noisy(mechanism, rows):
         raise ParameterError(
             f"With {rows:,} rows and this much noise, an item's interval is wider than 0 to 100%, "
             "so nothing could be estimated from the release. Raise p1 or epsilon."
@@ -122,13 +131,14 @@ def _cut(plan: Plan, longest: int) -> str:
     lost = np.maximum(lengths - longest, 0).sum() / lengths.sum()
     return (
         f"Sessions are cut to {counted(longest, 'item')}, chosen at random. That shortens "
-        f"{percent(np.mean(lengths > longest))} of them and drops {percent(lost)} of the 1s, so "
+        f"{percent(float(np.mean(lengths > longest)))} of them and drops {percent(lost)} of the 1s, so "
         "supports are biased downwards, those of longer itemsets most. Intervals do not allow for "
         f"that and the file does not record it, so tell whoever mines it. {promise}"
     )
 
 
-def _common_items(baskets: Baskets, min_visitors: int) -> tuple[Ints, tuple[str, ...]]:
+def common_items(baskets: Baskets, min_visitors: int) -> tuple[Ints, tuple[str, ...]]:
+    """The items that enough visitors have to be named, and a notice of the rest."""
     items = np.flatnonzero(baskets.visitors >= min_visitors)
     if not len(items):
         raise InputError(
