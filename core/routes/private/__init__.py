@@ -1,0 +1,1 @@
+"""Counters with differential privacy for each trip or session."""
