@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from veilflow.core.analysis.volumes import link_volumes as link_volumes
     from veilflow.core.analysis.what_if import what_if as what_if
     from veilflow.core.errors import VeilflowError as VeilflowError
+    from veilflow.core.evaluation.adviser import advise as advise
+    from veilflow.core.evaluation.lab.sweep import compare as compare
     from veilflow.core.evaluation.routes import score_routes as score_routes
     from veilflow.core.examples.catalogue import example as example
     from veilflow.core.formats.network_saving import save_network as save_network
@@ -39,9 +41,11 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that a command starts without the libraries it never needs.
 _MODULES = {
     "VeilflowError": "errors",
+    "advise": "evaluation.adviser",
     "automaton_of": "analysis.counts",
     "billboard_pairs": "analysis.questions",
     "billboards": "analysis.questions",
+    "compare": "evaluation.lab.sweep",
     "count": "analysis.sharing",
     "enough_data": "analysis.questions",
     "example": "examples.catalogue",

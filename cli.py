@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from veilflow.components.commands import routes, rules, sessions, sharing, simulate
+from veilflow.components.commands import compare, routes, rules, sessions, sharing, simulate
 from veilflow.components.commands.options import (
     flags,
     load,
@@ -75,5 +75,7 @@ for command in (
     sharing.count,
     sessions.sessions,
     simulate.simulate,
+    compare.compare,
+    compare.advise,
 ):
     main.add_command(command)

@@ -39,6 +39,7 @@ window.dash_clientside.paint = (() => {
       for (const [id, html] of Object.entries(view.html)) fill(id, html);
       for (const [id, figure] of Object.entries(view.charts ?? {})) chart(id, figure);
       if (view.number === page.number) page.answered(view);
+      if (view.go) location.assign(view.go);
       page.element.dispatchEvent(new CustomEvent("painted", { bubbles: true, detail: view }));
     },
   };

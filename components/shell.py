@@ -11,9 +11,10 @@ from veilflow.components.data.page import DATA
 from veilflow.components.markup import holding, tag
 from veilflow.components.routes.page import ROUTES
 from veilflow.components.rules.page import RULES
+from veilflow.components.tradeoff.page import TRADEOFF
 from veilflow.components.workspace import Workspace
 
-PAGES = {page.name: page for page in (ROUTES, RULES, DATA)}
+PAGES = {page.name: page for page in (ROUTES, RULES, TRADEOFF, DATA)}
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/logo.svg">{%css%}</head>

@@ -6,6 +6,7 @@ from veilflow.core.analysis.counts import survey_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import VeilflowError
 from veilflow.core.evaluation.first_look import first_settings
+from veilflow.core.evaluation.lab.sweep import telling_support
 from veilflow.core.routes.parameters import SUPPORT
 
 # Visitors scatter far more than drivers do: few steps are taken by most of them.
@@ -31,3 +32,9 @@ def rule_suggestions(data: Dataset) -> dict[str, object]:
         # The page reports it.
         return {}
     return settings if bears_noise else {**settings, "noise": "none"}
+
+
+def tradeoff_suggestions(data: Dataset) -> dict[str, object]:
+    if data.network is not None:
+        return {"patterns": "routes", **route_suggestions(data)}
+    return {"support": data.derive("telling support", lambda: telling_support(data))}

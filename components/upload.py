@@ -87,7 +87,7 @@ def _reply(
     except VeilflowError as error:
         return {"error": str(error), "html": _shown(files, given, error)}
     workspace.supersede(request.headers.get("Upload-Replaces", ""), data)
-    pages = [page for page in ("routes", "rules", "data") if suits(data, page)]
+    pages = [page for page in ("routes", "rules", "tradeoff", "data") if suits(data, page)]
     return {"key": key, "name": data.name, "pages": pages, "html": _shown(files, given, data)}
 
 

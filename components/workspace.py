@@ -10,11 +10,15 @@ import numpy as np
 from cachetools import LRUCache
 from flask import session
 
-from veilflow.components.suggestions import route_suggestions, rule_suggestions
+from veilflow.components.suggestions import (
+    route_suggestions,
+    rule_suggestions,
+    tradeoff_suggestions,
+)
 from veilflow.core.analysis.counts import automaton_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, LimitError
-from veilflow.core.examples.catalogue import EXAMPLES, example
+from veilflow.core.examples.catalogue import EXAMPLES, example, examples_for
 from veilflow.core.rules.ledger import Ledger
 
 SERVED = "files"
@@ -86,11 +90,7 @@ class Workspace:
             stores = self._unsaved, self._uploads
             own = {place[1]: store[place] for store in stores for place in _own(store)[::-1]}
         mine = {key: data.name for key, data in (own | self._served).items() if suits(data, page)}
-        return mine | {
-            key: built_in.label
-            for key, built_in in EXAMPLES.items()
-            if page in built_in.settings or page == "data"
-        }
+        return mine | {key: EXAMPLES[key].label for key in examples_for(page)}
 
     def suggested_settings(self, key: str, page: str) -> Mapping[str, object]:
         if key in EXAMPLES:
@@ -98,6 +98,8 @@ class Workspace:
         data = self.get(key)
         if page == "rules":
             return rule_suggestions(data)
+        if page == "tradeoff":
+            return tradeoff_suggestions(data)
         return route_suggestions(data) if page == "routes" else {}
 
     def keep_list(self, items: tuple[str, ...]) -> str:
@@ -130,6 +132,8 @@ def _own(store: Mapping[tuple[str, str], Dataset]) -> list[tuple[str, str]]:
 def suits(data: Dataset, page: str) -> bool:
     if page == "routes":
         return data.release is None
+    if page == "tradeoff":
+        return data.sequences is not None and data.counters is None
     return page != "rules" or data.sequences is not None or data.release is not None
 
 

@@ -72,14 +72,14 @@ def _list_picker() -> Markup:
     return tag("button.button", "Open a list…", type="button", id="rules-open-list") + chooser
 
 
-def _noise_controls() -> Markup:
+def draw_controls() -> list[Markup]:
     names = [part.name for part in P.parts + R.parts]
     presets = (
         controls.button(label, dict(zip(names, (*p, *r), strict=True)))
         for label, (p, r) in settings.PRESETS.items()
     )
     menu = controls.menu("Presets", *presets)
-    draws = (
+    return [
         tag(
             "div.draw",
             tag(
@@ -88,11 +88,14 @@ def _noise_controls() -> Markup:
             *(controls.slider(part, group=shares.name) for part in shares.parts),
         )
         for shares in (P, R)
-    )
+    ]
+
+
+def _noise_controls() -> Markup:
     return tag(
         "div.stack.noise",
         tag("div.field", tag("label", "Noise"), controls.switch(settings.NOISE)),
-        when("noise", "draws", *draws),
+        when("noise", "draws", *draw_controls()),
         when("noise", "epsilon", controls.slider(EPSILON, lowest=0.2)),
     )
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from veilflow.components.axes import Ticks, grid, linear_axis
 from veilflow.components.markup import joined, tag
 from veilflow.components.rules.listing import Listed, keys_of, page_of, sides_of
 from veilflow.components.rules.settings import ACROSS, UP
@@ -47,14 +48,7 @@ def scatter(listed: Listed, first: int, *, across: str, up: str) -> tuple[Markup
     rows = np.union1d(spread, page_of(listed, first))[::-1]
     xs, x_ticks = _axis(getattr(listed, across)[rows], across)
     ys, y_ticks = _axis(getattr(listed, up)[rows], up)
-    grid = [
-        *(tag("line", x1=f"{x:.1%}", x2=f"{x:.1%}", y2="100%") for x in x_ticks),
-        *(tag("line", y1=f"{1 - y:.1%}", y2=f"{1 - y:.1%}", x2="100%") for y in y_ticks),
-        *(tag("text.across", t, x=f"{x:.1%}", y="100%", dy=14) for x, t in x_ticks.items()),
-        *(tag("text.up", t, y=f"{1 - y:.1%}", dx=-5, dy=4) for y, t in y_ticks.items()),
-        tag("text.across.name", across.title(), x="50%", y="100%", dy=29),
-        tag("text.name", up.title(), dx=-40, dy=-9),
-    ]
+    lines = grid(x_ticks, y_ticks, across=across.title(), up=up.title())
     dots = (
         tag("circle", cx=f"{x:.1%}", cy=f"{1 - y:.1%}", r=4.5, **_attributes(mark))
         for x, y, mark in zip(xs.tolist(), ys.tolist(), _marks(listed, rows), strict=True)
@@ -62,7 +56,7 @@ def scatter(listed: Listed, first: int, *, across: str, up: str) -> tuple[Markup
     shown = "A dot for each row."
     if len(rows) < len(listed):
         shown = f"{len(rows):,} of {len(listed):,} rows, spread evenly over the table."
-    plot = tag("svg", *grid, *dots, role="img", aria_label=f"{up.title()} against {across}")
+    plot = tag("svg", *lines, *dots, role="img", aria_label=f"{up.title()} against {across}")
     return tag("div.scatter", plot), _legend(listed, shown)
 
 
@@ -139,17 +133,6 @@ def _legend(listed: Listed, shown: str) -> Markup:
     return joined([scale, tag("small", shown)])
 
 
-def _axis(values: Floats, measure: str) -> tuple[Floats, dict[float, str]]:
-    """Places from 0 to 1, and the ticks' labels by place. Infinity gets a tick of its own."""
-    finite = values[np.isfinite(values)]
-    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (1.0, 1.0)
-    rough = (high - low or abs(high) or 1) / 6
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-    step = max(step, 1) if measure == "length" else step
-    start = math.floor(low / step)
-    ticks = [step * n for n in range(start, max(math.ceil(high / step), start + 1) + 1)]
-    labels = [percent(tick) if measure in _SHARES else f"{tick:,.4g}" for tick in ticks]
-    labels += ["∞"] * (len(finite) < len(values))
-    places = np.minimum((values - ticks[0]) / step / (len(labels) - 1), 1)
-    return places, dict(zip(np.linspace(0, 1, len(labels)).tolist(), labels, strict=True))
+def _axis(values: Floats, measure: str) -> tuple[Floats, Ticks]:
+    wording = percent if measure in _SHARES else "{:,.4g}".format
+    return linear_axis(values, wording, least_step=measure == "length")

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from veilflow.components.controls import button
 from veilflow.components.markup import figure_tile, joined, tag
 from veilflow.core.evaluation.first_look import epsilon_needed, rows_needed
+from veilflow.core.evaluation.observer import Beliefs
 from veilflow.core.evaluation.trial import Trial
 from veilflow.core.results import percent
 from veilflow.core.rules.mechanism import Mechanism
@@ -67,32 +68,36 @@ def details(trial: Trial) -> Markup:
 def _beliefs(trial: Trial) -> Markup:
     mechanism = trial.release.mechanism
     prior = trial.truth.density if trial.truth else _estimated_density(trial.release)
-    beliefs = {
-        "Before looking": prior,
-        "After seeing a 1": mechanism.belief(1, prior=prior),
-        "After seeing a 0": mechanism.belief(0, prior=prior),
-        "After a blank": mechanism.belief(None, prior=prior),
+    unprotected = "With an infinite ε, some cells are certain to be true: they are not protected."
+    return joined(
+        [
+            tag("p.notice", unprotected) if math.isinf(mechanism.epsilon) else None,
+            tag("h3", "An observer's belief that a session holds an average item"),
+            belief_bars(Beliefs.at(prior, mechanism)),
+            tag(
+                "p.help",
+                f"MASK's privacy measure is {mechanism.mask_privacy(prior=prior):.0f} of 100.",
+            ),
+        ]
+    )
+
+
+def belief_bars(beliefs: Beliefs) -> Markup:
+    labels = {
+        "Before looking": beliefs.prior,
+        "After seeing a 1": beliefs.after_one,
+        "After seeing a 0": beliefs.after_zero,
+        "After a blank": beliefs.after_null,
     }
-    bars = (
+    return joined(
         tag(
             "div.belief",
             tag("span", label),
             tag("span.track", tag("i", style=f"width:{100 * belief:.1f}%")),
             tag("b", percent(belief)),
         )
-        for label, belief in beliefs.items()
-    )
-    unprotected = "With an infinite ε, some cells are certain to be true: they are not protected."
-    return joined(
-        [
-            tag("p.notice", unprotected) if math.isinf(mechanism.epsilon) else None,
-            tag("h3", "An observer's belief that a session holds an average item"),
-            *bars,
-            tag(
-                "p.help",
-                f"MASK's privacy measure is {mechanism.mask_privacy(prior=prior):.0f} of 100.",
-            ),
-        ]
+        for label, belief in labels.items()
+        if belief is not None
     )
 
 

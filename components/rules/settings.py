@@ -11,6 +11,7 @@ from veilflow.core.errors import ParameterError
 from veilflow.core.parameters import Choice
 from veilflow.core.rules import parameters
 from veilflow.core.rules.mechanism import Mechanism
+from veilflow.core.rules.paper import PAPER_SETTINGS
 from veilflow.core.rules.parameters import CONFIDENCE, EPSILON, LIMIT, MAX_LENGTH, SUPPORT, P, R
 
 
@@ -81,11 +82,7 @@ SETTINGS: tuple[Setting, ...] = (
 PRESETS = {
     "Moderate noise": (P.default, R.default),
     "MASK, 90% true": ((0.8, 0.1, 0.1, 0), R.default),
-    "The paper's example": ((0.2, 0.2, 0.1, 0.5), (0.3, 0.2, 0.2, 0.3)),
-    "The paper's Table 9, row 1": ((0.2, 0.3, 0.4, 0.1), (0.2, 0.3, 0.2, 0.3)),
-    "The paper's Table 9, row 2": ((0.1, 0.5, 0.2, 0.2), (0.2, 0.3, 0.4, 0.1)),
-    "The paper's Table 9, row 3": ((0.2, 0.2, 0.3, 0.3), (0.2, 0.4, 0.2, 0.2)),
-    "The paper's Table 9, row 4": ((0.4, 0.1, 0.2, 0.3), (0.3, 0.1, 0.4, 0.2)),
+    **{f"The paper's {name}": shares for name, shares in PAPER_SETTINGS.items()},
 }
 
 

@@ -40,9 +40,7 @@ def ask(
     **options: Any,
 ) -> R:
     """Put a question to the data's automaton, and record how that was made."""
-    pages = pages_of(data, model=model, counters=counters)
-    if pages and _depends_on_rare(pages, subject, options):
-        counters = "turn"
+    counters = counters_for(data, subject, options, model=model, counters=counters)
     automaton = automaton_of(data, model=model, counters=counters, period=period, balance=balance)
     found = question(automaton, *subject, network=data.network, **options)
     made = {
@@ -54,6 +52,19 @@ def ask(
     return replace(
         found, settings={**found.settings, **made}, notices=(*data.notices, *found.notices)
     )
+
+
+def counters_for(
+    data: Dataset,
+    subject: Sequence[object],
+    options: Mapping[str, Any],
+    *,
+    model: str,
+    counters: str,
+) -> str:
+    """What to count for a question. The model with more memory leaves rare pages out."""
+    pages = pages_of(data, model=model, counters=counters)
+    return "turn" if pages and _depends_on_rare(pages, subject, options) else counters
 
 
 def _depends_on_rare(pages: Pages, subject: Sequence[object], options: Mapping[str, Any]) -> bool:

@@ -10,6 +10,7 @@ from veilflow.core.analysis.questions import ask
 from veilflow.core.arrays import Bools, Floats, Ints
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, LimitError, ParameterError
+from veilflow.core.evaluation.accuracy import FOUND, INVENTED, MISSED, STATUSES, Accuracy
 from veilflow.core.evaluation.route_supports import (
     TrueSupports,
     estimated_supports,
@@ -27,28 +28,14 @@ from veilflow.core.sequences import Sequences
 
 SHORTEST, LONGEST = (setting.default or 1 for setting in parameters.SCORED_LENGTHS)
 MOST_PATTERNS = 1_000_000
-STATUSES = FOUND, MISSED, INVENTED = "found", "missed", "invented"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Accuracy:
-    """With nothing estimated precision is 1, and with nothing to find recall is 1.
-
-    `support_error` is the mean absolute error over the found, missed and invented patterns.
-    """
-
-    precision: float
-    recall: float
-    f1: float
-    support_error: float
-    found: int
-    missed: int
-    invented: int
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class RouteScore(Answer):
-    """The patterns that are frequent in truth or by estimate. The largest errors are first."""
+    """The patterns that are frequent in truth or by estimate. The largest errors are first.
+
+    The support error is the mean over the found, missed and invented patterns.
+    """
 
     ROWS = "patterns"
     patterns: Sequences
@@ -120,15 +107,8 @@ class RouteScore(Answer):
     def _accuracy(self, rows: Bools) -> Accuracy:
         found, missed, invented = (int((rows & (self.status == one)).sum()) for one in STATUSES)
         errors = np.abs(self.estimated_support - self.true_support)[rows]
-        return Accuracy(
-            precision=found / (found + invented) if found + invented else 1.0,
-            recall=found / (found + missed) if found + missed else 1.0,
-            f1=2 * found / (2 * found + missed + invented) if len(errors) else 1.0,
-            support_error=float(errors.sum()) / max(len(errors), 1),
-            found=found,
-            missed=missed,
-            invented=invented,
-        )
+        error = float(errors.sum()) / max(len(errors), 1)
+        return Accuracy.of(found, missed, invented, support_error=error)
 
 
 def score_routes(
@@ -161,8 +141,20 @@ def score_routes(
             "steps belong to one trip, so there is nothing to hold the estimate against.",
             file=data.name,
         )
-    truth = data.derive(("true supports", lengths[1]), lambda: TrueSupports(trips, lengths[1]))
-    return ask(data, _score, truth, lengths[0], support=sigma, model=model, counters=counters)
+    return score_counters(data, data, lengths, support=sigma, model=model, counters=counters)
+
+
+def score_counters(
+    counted: Dataset, whole: Dataset, lengths: tuple[int, int], **options: Any
+) -> RouteScore:
+    """The routes of `counted`, which may be noisy counters, against the trips of `whole`."""
+    return ask(counted, _score, true_supports_of(whole, lengths[1]), lengths[0], **options)
+
+
+def true_supports_of(data: Dataset, longest: int) -> TrueSupports:
+    trips = data.sequences
+    assert trips is not None
+    return data.derive(("true supports", longest), lambda: TrueSupports(trips, longest))
 
 
 def _score(

@@ -22,8 +22,14 @@ class Example:
 
 
 EXAMPLES = {
-    "helsinki": Example("Central Helsinki (simulated)", helsinki, {"routes": {}}),
-    "shop": Example("Web shop (simulated)", shop, {"routes": {"confidence": 0.25}, "rules": {}}),
+    "helsinki": Example(
+        "Central Helsinki (simulated)",
+        helsinki,
+        {"routes": {}, "tradeoff": {"patterns": "routes", "support": 0.1, "draws": 2}},
+    ),
+    "shop": Example(
+        "Web shop (simulated)", shop, {"routes": {"confidence": 0.25}, "rules": {}, "tradeoff": {}}
+    ),
     "figure1": Example(
         "ACSM paper, Fig. 1", figure_one, {"routes": {"support": 0.1, "show": "all"}}
     ),
@@ -36,6 +42,13 @@ EXAMPLES = {
         },
     ),
 }
+
+
+def examples_for(page: str) -> list[str]:
+    """The first is the one that the page opens on."""
+    names = [name for name, one in EXAMPLES.items() if page in one.settings or page == "data"]
+    # Every method applies to the shop's itemsets; only counters apply to a town's routes.
+    return sorted(names, key=lambda name: page == "tradeoff" and name != "shop")
 
 
 @cache

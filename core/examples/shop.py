@@ -112,7 +112,8 @@ def shop() -> Dataset:
     return Dataset(
         name="Outdoor shop",
         sequences=Sequences(symbols, offsets, _PAGES),
-        about=f"{SESSIONS:,} simulated sessions in a made-up web shop. Planted rules: {planted}.",
+        about=f"{SESSIONS:,} simulated sessions in a made-up web shop. Each click depends only on "
+        f"the page, which flatters counters. Planted rules: {planted}.",
         simulated=True,
     )
 

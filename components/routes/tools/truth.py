@@ -16,11 +16,9 @@ from veilflow.components.routes.tool import Answer, Tool, headline, open_street
 from veilflow.components.tables import page_rows, pager, table
 from veilflow.core.arrays import sum_by
 from veilflow.core.errors import InputError
+from veilflow.core.evaluation.accuracy import FOUND, INVENTED, MISSED
 from veilflow.core.evaluation.routes import (
-    FOUND,
-    INVENTED,
     LONGEST,
-    MISSED,
     SHORTEST,
     RouteScore,
     score_routes,
