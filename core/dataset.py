@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from veilflow.core.errors import InputError
 
 if TYPE_CHECKING:
+    from veilflow.core.partitions import Split
     from veilflow.core.routes.counters import Counters
     from veilflow.core.routes.network import Network
     from veilflow.core.routes.street_counts import StreetCounts
@@ -55,11 +56,13 @@ class Dataset:
 
     With a network, the symbols of the sequences or counters are its link ids, and `periods` holds
     any counts taken on its streets, in time order. `about` says what a built-in example is and
-    whom it credits; `formats` names the formats that were read.
+    whom it credits; `formats` names the formats that were read. Sessions that are only to be
+    counted stay in their partitions, as `split`.
     """
 
     name: str
     sequences: Sequences | None = None
+    split: Split | None = None
     counters: Counters | None = None
     network: Network | None = None
     periods: tuple[StreetCounts, ...] = ()

@@ -14,7 +14,8 @@ class Sequences:
     """Sequence `i` is `symbols[offsets[i]:offsets[i + 1]]`, and `names` spells the symbols.
 
     `weights` says how many times each sequence occurred (once, if None). `visitors` is the number
-    of distinct visitors behind each name, where the source can tell visitors apart.
+    of distinct visitors behind each name, where the source can tell visitors apart. There, `owners`
+    numbers the visitor of each sequence, so that one person's many sessions can count as one.
     """
 
     symbols: Ints
@@ -22,6 +23,7 @@ class Sequences:
     names: tuple[str, ...]
     weights: Floats | None = None
     visitors: Ints | None = None
+    owners: Ints | None = None
 
     @classmethod
     def from_lists(
@@ -48,14 +50,33 @@ class Sequences:
         """The number of trips or sessions, with weights."""
         return float(len(self) if self.weights is None else self.weights.sum())
 
+    @property
+    def nbytes(self) -> int:
+        arrays = (self.symbols, self.offsets, self.weights, self.owners)
+        return sum(array.nbytes for array in arrays if array is not None)
+
     def take(self, rows: Ints) -> "Sequences":
         lengths = self.offsets[rows + 1] - self.offsets[rows]
         symbols = self.symbols[ranges(self.offsets[rows], lengths)]
         weights = None if self.weights is None else self.weights[rows]
-        return Sequences(symbols, offsets_of(lengths), self.names, weights)
+        owners = None if self.owners is None else self.owners[rows]
+        return Sequences(symbols, offsets_of(lengths), self.names, weights, owners=owners)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Sequences"]) -> "Sequences":
+        """Parts with the same names, end to end."""
+        weights = [part.weights for part in parts if part.weights is not None]
+        owners = [part.owners for part in parts if part.owners is not None]
+        return cls(
+            np.concatenate([part.symbols for part in parts]),
+            offsets_of(np.concatenate([part.lengths for part in parts])),
+            parts[0].names,
+            np.concatenate(weights) if weights else None,
+            owners=np.concatenate(owners) if owners else None,
+        )
 
     def to_lists(self, limit: int | None = None) -> list[list[str]]:
         """The first `limit` sequences, or all, by name."""
         offsets = self.offsets[: None if limit is None else limit + 1].tolist()
-        spelled = np.array(self.names, dtype=object)[self.symbols[: offsets[-1]]].tolist()
+        spelled = list(map(self.names.__getitem__, self.symbols[: offsets[-1]].tolist()))
         return [spelled[start:end] for start, end in pairwise(offsets)]

@@ -43,6 +43,12 @@ def reads_files(command: Command) -> Command:
     return click.argument("files", nargs=-1, required=True)(flags(*READ_OPTIONS)(command))
 
 
+def on_a_cluster(command: Command) -> Command:
+    """It is no reading option, since a browser can set those."""
+    about = "Read logs on the workers of this Dask scheduler, such as tcp://10.0.0.5:8786."
+    return click.option("--scheduler", metavar="ADDRESS", help=about)(command)
+
+
 def prints_result(command: Command) -> Command:
     kinds = "Write .csv, .xlsx, .json or .geojson."
     command = click.option("-o", "--output", metavar="FILE", help=kinds)(command)
@@ -57,6 +63,7 @@ def load(files: tuple[str, ...], given: dict[str, Any], output: str | None = Non
     """Read the files, taking the reading options out of `given`."""
     refuse_overwriting(output, list(files))
     options = {option.name: given.pop(option.name) for option in READ_OPTIONS}
+    options["scheduler"] = given.pop("scheduler", None)
     example = next((file for file in files if file.startswith(EXAMPLE_PREFIX)), None)
     if example is None:
         return veilflow.read(*files, **options)

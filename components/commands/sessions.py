@@ -10,6 +10,7 @@ import click
 import veilflow
 from veilflow.components.commands.options import (
     load,
+    on_a_cluster,
     present,
     prints_result,
     reads_files,
@@ -22,6 +23,7 @@ from veilflow.core.errors import ParameterError
 @click.command()
 @click.option("--rejects", metavar="FILE", help="Write each dropped line's number and reason.")
 @prints_result
+@on_a_cluster
 @reads_files
 def sessions(
     files: tuple[str, ...], rejects: str | None, as_json: bool, output: str | None, **given: Any
@@ -30,7 +32,8 @@ def sessions(
     from veilflow.core.analysis.sessions import sessions_of
     from veilflow.core.results import counted
 
-    settings = present(given)
+    # The result is the same wherever it was worked out.
+    settings = present({**given, "scheduler": None})
     refuse_overwriting(rejects, list(files))
     if rejects and output and Path(rejects).resolve() == Path(output).resolve():
         raise ParameterError("The rejects and the sessions need different files.")

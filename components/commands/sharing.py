@@ -8,8 +8,10 @@ import click
 
 import veilflow
 from veilflow.components.commands.options import (
+    EXAMPLE_PREFIX,
     flags,
     load,
+    on_a_cluster,
     present,
     reads_files,
     refuse_overwriting,
@@ -25,6 +27,7 @@ from veilflow.core.rules import parameters as rules_settings
 @click.option("--items", metavar="FILE", help=rules_settings.ITEMS.help)
 @click.option("-o", "--output", required=True, metavar="RELEASE", help="The file to write.")
 @click.option("--key", metavar="FILE", help="Hide the item names, and write them to this file.")
+@on_a_cluster
 @reads_files
 def randomize(files: tuple[str, ...], output: str, key: str | None, **given: Any) -> None:
     """Write a randomised table that can be shared and mined. Each run is a fresh draw."""
@@ -46,10 +49,17 @@ def randomize(files: tuple[str, ...], output: str, key: str | None, **given: Any
 @click.command()
 @flags(routes_settings.COUNTERS, rules_settings.MIN_COUNT)
 @click.option("-o", "--output", required=True, metavar="COUNTERS", help="The CSV file to write.")
+@on_a_cluster
 @reads_files
 def count(files: tuple[str, ...], output: str, **given: Any) -> None:
     """Write a counter file without rare pages or tiny counts. Such files add up."""
-    counted = veilflow.count(load(files, given, output), **present(given))
+    from veilflow.core.partitions import placed
+
+    with placed(given["scheduler"], is_whole=False) as placement:
+        # A built-in example has no files to place, and refuses an address.
+        if not files[0].startswith(EXAMPLE_PREFIX):
+            given["scheduler"] = placement
+        counted = veilflow.count(load(files, given, output), **present(given))
     veilflow.save_counters(counted, output)
     assert counted.counters is not None
     tell(*counted.notices, f"Wrote {len(counted.counters.count):,} counters to {output}.")

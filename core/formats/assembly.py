@@ -13,23 +13,28 @@ from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Named, Parts
 from veilflow.core.formats.row_accounts import added
 from veilflow.core.formats.tables import quoted
+from veilflow.core.partitions import OneMachine, Placement
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
 from veilflow.core.sequences import Sequences
 from veilflow.core.weblog.groups import group_pages
 
 
-def assemble(name: str, named: Sequence[Named], options: ReadOptions) -> Dataset:
+def assemble(
+    name: str, named: Sequence[Named], options: ReadOptions, placement: Placement | None = None
+) -> Dataset:
     _check_kinds(named)
     if logs := [log for _, part in named for log in part.logs]:
         from veilflow.core.formats.logs.accounting import read_logs
 
-        return read_logs(name, logs, options)
+        return read_logs(name, logs, options, placement)
     accounts = [account for _, part in named for account in part.accounts]
     network, named = on_one_network(named)
     _check_kinds(named)
     parts = [part for _, part in named]
     notices: list[str] = []
+    if placement and not isinstance(placement.workers, OneMachine):
+        notices.append("Only access logs are read on a cluster, so this machine did the work.")
     periods: tuple[StreetCounts, ...] = ()
     if network:
         for files, part in named:

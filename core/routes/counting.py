@@ -1,15 +1,52 @@
 """Reduce whole trips or sessions to counters, which is all that the miner then sees."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from veilflow.core.arrays import Ints, sum_by
+from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.routes import parameters
 from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
 from veilflow.core.routes.network import Network
 from veilflow.core.sequences import Sequences
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """What a state remembers of a trip, as a number that does not depend on the other trips.
+
+    `ends` holds the junctions before and after each symbol, where those are the states.
+    """
+
+    level: str
+    symbols: int
+    ends: tuple[Ints, Ints] | None = None
+
+    @classmethod
+    def of(cls, level: str, names: Sequence[str], network: Network | None) -> "Memory":
+        if level != "link" or network is None:
+            return cls(level, len(names))
+        link = np.array([network.link_index[name] for name in names], dtype=np.int64)
+        tail, head = (end[link].astype(np.int64) for end in (network.tail, network.head))
+        return cls(level, len(names), (tail, head))
+
+    def states(self, symbol: Ints, first: Ints) -> tuple[Ints, Ints]:
+        """The state after each step, and the state before each trip's first."""
+        if self.ends:
+            return self.ends[1][symbol], self.ends[0][symbol[first]]
+        if self.level == "link":
+            return np.zeros_like(symbol), np.zeros_like(first)
+        outside = np.full(len(first), OUTSIDE)
+        if self.level == "turn":
+            return symbol, outside
+        if self.level == "turn2":
+            context = np.roll(symbol, 1)
+            context[first] = self.symbols
+        else:
+            context = np.repeat(symbol[first], np.diff(first, append=len(symbol)))
+        return context * self.symbols + symbol, outside
 
 
 def count_trips(
@@ -62,18 +99,14 @@ def tally(trips: Sequences, states: tuple[str, ...], state: Ints, origin: Ints) 
         ends = np.array([OUTSIDE, idle])
         rows.append((ends, ends[::-1], np.full(2, SILENT), np.full(2, count)))
 
-    source, target, emitted, count = map(np.concatenate, zip(*rows, strict=True))
-    sizes = (len(states) + 1, len(states) + 1, len(trips.names) + 1)
-    keys = np.ravel_multi_index((source + 1, target + 1, emitted + 1), sizes)
-    keys, row = np.unique(keys, return_inverse=True)
-    source, target, emitted = (column - 1 for column in np.unravel_index(keys, sizes))
+    source, target, emitted, counts = _added(rows)
     return Counters(
         states=states,
         symbols=trips.names,
         source=source,
         target=target,
         symbol=emitted,
-        count=sum_by(row, count, len(keys)),
+        count=counts,
     )
 
 
@@ -81,20 +114,70 @@ def states_at(
     trips: Sequences, level: str, network: Network | None, symbol: Ints, first: Ints
 ) -> tuple[tuple[str, ...], Ints, Ints]:
     """The states' names, the state after each step, and the state before each trip's first."""
-    names, outside = trips.names, np.full(len(first), OUTSIDE)
+    names = trips.names
+    state, origin = Memory.of(level, names, network).states(symbol, first)
     if level == "turn":
-        return names, symbol, outside
-    if level == "link" and network is None:
-        return ("(anywhere)",), np.zeros_like(symbol), np.zeros_like(first)
-    if level == "link" and network is not None:
-        link = np.array([network.link_index[name] for name in names], dtype=np.int64)[symbol]
-        return network.junctions, network.head[link], network.tail[link[first]]
-    if level == "turn2":
-        context = np.roll(symbol, 1)
-        context[first] = len(names)
-    else:
-        context = np.repeat(symbol[first], np.diff(first, append=len(symbol)))
-    keys, state = np.unique(context * len(names) + symbol, return_inverse=True)
+        return names, state, origin
+    if level == "link":
+        return network.junctions if network else ("(anywhere)",), state, origin
+    keys, state = np.unique(state, return_inverse=True)
     spelled, joint = (*names, "(start)"), " > " if level == "turn2" else " … "
     pairs = (divmod(key, len(names)) for key in keys.tolist())
-    return tuple(spelled[before] + joint + names[now] for before, now in pairs), state, outside
+    return tuple(spelled[before] + joint + names[now] for before, now in pairs), state, origin
+
+
+def added_by_name(all_counters: Iterable[Counters]) -> Counters:
+    """Their sum, in order of names: that of first appearance would tell who came first.
+
+    They must have the same symbols. Unused names and counts of 0 go.
+    """
+    codes: dict[str, int] = {}
+    waiting: list[tuple[Ints, Ints, Ints, Floats]] = []
+    for one in all_counters:
+        symbols = one.symbols
+        state = np.array([*(codes.setdefault(name, len(codes)) for name in one.states), OUTSIDE])
+        waiting.append((state[one.source], state[one.target], one.symbol, one.count))
+        if sum(len(rows[0]) for rows in waiting) > 2 * len(waiting[0][0]):
+            waiting = [_added(waiting)]
+    source, target, symbol, count = _added(waiting)
+    states, state_rank, symbol_rank = tuple(codes), _ranks(tuple(codes)), _ranks(symbols)
+    order = np.lexsort((symbol_rank[symbol], state_rank[target], state_rank[source]))
+    order = order[count[order] != 0]
+    ends, states = _as_they_come(np.column_stack([source[order], target[order]]).ravel(), states)
+    symbol, symbols = _as_they_come(symbol[order], symbols)
+    return Counters(
+        states=states,
+        symbols=symbols,
+        source=ends[::2].copy(),
+        target=ends[1::2].copy(),
+        symbol=symbol,
+        count=count[order],
+    )
+
+
+def _added(rows: Sequence[tuple[Ints, Ints, Ints, Floats]]) -> tuple[Ints, Ints, Ints, Floats]:
+    """Each distinct source, target and symbol, in that order, with its total count."""
+    source, target, symbol, count = map(np.concatenate, zip(*rows, strict=True))
+    targets, symbols = int(target.max(initial=0)) + 2, int(symbol.max(initial=0)) + 2
+    pairs = (source + 1) * targets + target + 1
+    if (int(pairs.max(initial=0)) + 1) * symbols >= 2**63:
+        pairs = np.unique(pairs, return_inverse=True)[1]
+    keys, row = np.unique(pairs * symbols + symbol + 1, return_inverse=True)
+    one = np.empty(len(keys), dtype=np.int64)
+    one[row] = np.arange(len(row))
+    return source[one], target[one], symbol[one], sum_by(row, count, len(keys))
+
+
+def _ranks(names: Sequence[str]) -> Ints:
+    """Each name's place in sorted order, and -1 for the code -1."""
+    ranks = np.full(len(names) + 1, -1)
+    ranks[sorted(range(len(names)), key=names.__getitem__)] = np.arange(len(names))
+    return ranks
+
+
+def _as_they_come(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
+    """The used names in order of appearance, and the codes for them. The code -1 stays."""
+    used, first = np.unique(codes[codes >= 0], return_index=True)
+    used, recoding = used[np.argsort(first)], np.full(len(names) + 1, -1)
+    recoding[used] = np.arange(len(used))
+    return recoding[codes], tuple(names[code] for code in used.tolist())

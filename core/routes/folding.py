@@ -1,145 +1,189 @@
-"""Change trips until no counter rests on only a few of them.
+"""Change trips until no counter rests on only a few people: the work within one partition.
 
-It is the trips that change and not their counts, so the counters always balance.
+It is the trips that change and not their counts, so the counters always balance. Each entry, step
+and exit has a key that is the same in every partition, and `common` holds those that enough people
+share, sorted.
 """
 
-from itertools import count
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, sum_by
-from veilflow.core.routes.counting import states_at
-from veilflow.core.routes.network import Network
+from veilflow.core.routes.counting import Memory
 from veilflow.core.sequences import Sequences
 
 OTHER = "(other)"
-# Mending takes a round for each step, so the few trips still unsettled after these are cut.
-_GENTLE_ROUNDS = 30
 
 
-def without_rare_symbols(trips: Sequences, fewest: int, network: Network | None) -> Sequences:
-    """Skip the pages or links that fewer visitors use, or fewer trips if visitors are unknown."""
-    users = _trips_with(trips.symbols, _owners(trips), _weights(trips))
-    if trips.visitors is not None:
-        users = np.minimum(users, trips.visitors[trips.symbols])
-    kept = users >= fewest
-    return _keeping(trips, _longest_runs(trips, kept, ~kept) if network else kept)
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The people behind each key. Partitions share no visitor, so their tallies add up."""
+
+    keys: Ints
+    people: Floats
+
+    @classmethod
+    def of(cls, keys: Ints, trip: Ints, trips: Sequences) -> "Tally":
+        """A visitor counts once for a key, and so does a trip where visitors are unknown."""
+        distinct, codes = np.unique(keys, return_inverse=True)
+        pairs = (codes << 32) | (trip if trips.owners is None else trips.owners[trip])
+        pairs.sort()
+        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        is_weighted = trips.owners is None and trips.weights is not None
+        weights = weights_of(trips)[pairs & 0xFFFFFFFF] if is_weighted else np.ones(len(pairs))
+        return cls(distinct, sum_by(pairs >> 32, weights, len(distinct)))
+
+    @classmethod
+    def added(cls, tallies: list["Tally"]) -> "Tally":
+        keys = np.concatenate([tally.keys for tally in tallies])
+        # Each is sorted already, which a stable sort makes use of.
+        order = np.argsort(keys, kind="stable")
+        is_new = np.diff(keys[order], prepend=-1) != 0
+        people = np.concatenate([tally.people for tally in tallies])[order]
+        return cls(keys[order[is_new]], sum_by(np.cumsum(is_new) - 1, people, int(is_new.sum())))
+
+    def __getitem__(self, rows: Bools | Ints) -> "Tally":
+        return Tally(self.keys[rows], self.people[rows])
+
+    @property
+    def nbytes(self) -> int:
+        return self.keys.nbytes + self.people.nbytes
 
 
-def with_rare_steps_pooled(trips: Sequences, fewest: int, level: str) -> Sequences:
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """The key of each step, of the exit that could follow it, and of each trip's entry."""
+
+    trips: Sequences
+    steps: Ints
+    exits: Ints
+    entries: Ints
+    first: Ints
+    last: Ints
+
+    @classmethod
+    def of(cls, trips: Sequences, memory: Memory) -> "Moves":
+        moving = trips.lengths > 0
+        first, last = trips.offsets[:-1][moving], trips.offsets[1:][moving] - 1
+        symbol, width = trips.symbols.astype(np.int64), memory.symbols + 2
+        state, origin = memory.states(symbol, first)
+        after, before = (state + 1) * width, (origin + 1) * width
+        steps = np.roll(after, 1)
+        steps[first] = before
+        return cls(trips, steps + symbol, after + width - 2, before + width - 1, first, last)
+
+    def made(self) -> tuple[Ints, Ints]:
+        """The keys of all that the trips do, and the trip of each."""
+        trip = trip_of_steps(self.trips)
+        keys = np.concatenate([self.steps, self.exits[self.last], self.entries])
+        return keys, np.concatenate([trip, trip[self.last], trip[self.first]])
+
+    def tally(self) -> Tally:
+        return Tally.of(*self.made(), self.trips)
+
+    def rare(self, common: Ints) -> tuple[Bools, Bools]:
+        """For each step: whether it is rare, and whether a rare exit follows it."""
+        rare, stranded = ~among(self.steps, common), np.zeros(len(self.steps), dtype=np.bool_)
+        rare[self.first] |= ~among(self.entries, common)
+        stranded[self.last] = ~among(self.exits[self.last], common)
+        return rare, stranded
+
+
+def among(keys: Ints, known: Ints) -> Bools:
+    """Which keys are in the sorted array. Looking them up in order is several times faster."""
+    order, found = np.argsort(keys), np.zeros(len(keys), dtype=np.bool_)
+    if len(known):
+        ordered = keys[order]
+        found[order] = known.take(np.searchsorted(known, ordered), mode="clip") == ordered
+    return found
+
+
+def without_symbols(trips: Sequences, codes: Ints, on_streets: bool) -> Sequences:
+    """Recode the symbols, and skip those whose code is -1."""
+    symbols = codes[trips.symbols]
+    kept = symbols >= 0
+    kept = _longest_runs(trips, kept, ~kept) if on_streets else kept
+    return _keeping(replace(trips, symbols=symbols), kept)
+
+
+def pooled(moves: Moves, common: Ints, other: int) -> Sequences | None:
     """A rare step between pages goes by way of OTHER, so both pages keep their visits.
 
-    Where the step to or from OTHER is rare as well, that visit becomes OTHER itself.
+    Where the step to or from OTHER is rare as well, that visit becomes OTHER itself. None if there
+    is nothing to change.
     """
-    names = tuple(dict.fromkeys([*trips.names, OTHER]))
-    other = names.index(OTHER)
-    trips = Sequences(trips.symbols, trips.offsets, names, trips.weights)
-    for _ in range(_GENTLE_ROUNDS if len(trips.symbols) else 0):
-        rare, may_end = _rare_steps(trips, fewest, level, None)
-        (is_first, is_last), is_page = _ends(trips), trips.symbols != other
-        follows_other = ~np.roll(is_page, 1) & ~is_first
-        before, after = rare & is_page & ~follows_other, is_last & is_page & ~may_end
-        lost = is_page & ((rare & follows_other) | np.roll(rare & ~is_page & ~is_first, -1))
-        if not (before | after | lost).any():
-            break
-        steps = np.full((len(rare), 3), other, dtype=np.int32)
-        steps[~lost, 1] = trips.symbols[~lost]
-        made = np.column_stack([before, np.ones_like(rare), after])
-        offsets = offsets_of(made.sum(axis=1))[trips.offsets]
-        trips = Sequences(steps[made], offsets, names, trips.weights)
-        is_page = trips.symbols != other
-        trips = _keeping(trips, is_page | np.roll(is_page, 1) | _ends(trips)[0])
-    return trips
+    trips, (rare, stranded) = moves.trips, moves.rare(common)
+    is_first, is_page = _firsts(trips), trips.symbols != other
+    follows_other = ~np.roll(is_page, 1) & ~is_first
+    before, after = rare & is_page & ~follows_other, stranded & is_page
+    lost = is_page & ((rare & follows_other) | np.roll(rare & ~is_page & ~is_first, -1))
+    if not (before | after | lost).any():
+        return None
+    steps = np.full((len(rare), 3), other, dtype=np.int32)
+    steps[~lost, 1] = trips.symbols[~lost]
+    made = np.column_stack([before, np.ones_like(rare), after])
+    offsets = offsets_of(before.astype(np.int64) + after + 1)[trips.offsets]
+    trips = replace(trips, symbols=steps[made], offsets=offsets)
+    is_page = trips.symbols != other
+    return _keeping(trips, is_page | np.roll(is_page, 1) | _firsts(trips))
 
 
-def with_stand_in(trips: Sequences) -> Sequences:
+def thinned(moves: Moves, common: Ints, on_streets: bool) -> Sequences | None:
+    """On a site, the page that a rare step leads to is skipped. None if there is nothing rare.
+
+    Streets cannot be skipped, so there a trip keeps its longest stretch of common steps.
+    """
+    trips, (rare, stranded) = moves.trips, moves.rare(common)
+    if not rare.any() and not stranded.any():
+        return None
+    is_first = _firsts(trips)
+    if on_streets and (rare & ~is_first).any():
+        return _keeping(trips, _longest_runs(trips, np.ones_like(rare), rare))
+    # Of several rare steps in a row only the first goes, as that may mend the next.
+    return _keeping(trips, ~(rare | stranded) | (np.roll(rare, 1) & ~is_first))
+
+
+def cut_short(moves: Moves, common: Ints) -> Sequences | None:
+    """Each trip up to the last common exit before its first rare step."""
+    trips, (rare, stranded) = moves.trips, moves.rare(common)
+    if not rare.any() and not stranded.any():
+        return None
+    trip, place = trip_of_steps(trips), np.arange(len(rare))
+    stop, last = trips.offsets[1:].copy(), np.full(len(trips), -1)
+    np.minimum.at(stop, trip[rare], place[rare])
+    exits = among(moves.exits, common) & (place < stop[trip])
+    np.maximum.at(last, trip[exits], place[exits])
+    return _keeping(trips, place <= last[trip])
+
+
+def with_stand_in(trips: Sequences, other: int) -> Sequences:
     """A file of pages has no row for a trip without a step, so each such trip visits OTHER."""
-    empty = trips.offsets[:-1][trips.lengths == 0]
-    symbols = np.insert(trips.symbols, empty, trips.names.index(OTHER))
-    return Sequences(symbols, offsets_of(np.maximum(trips.lengths, 1)), trips.names, trips.weights)
+    symbols = np.insert(trips.symbols, trips.offsets[:-1][trips.lengths == 0], other)
+    return replace(trips, symbols=symbols, offsets=offsets_of(np.maximum(trips.lengths, 1)))
 
 
-def without_tiny_steps(
-    trips: Sequences, fewest: int, level: str, network: Network | None
-) -> Sequences:
-    """Each entry, step and exit that is left was made by at least `fewest` trips.
-
-    On a site, the page that a rare step leads to is skipped. Streets cannot be skipped, so there
-    a trip keeps its longest stretch of common steps.
-    """
-    for rounds in count():
-        if not len(trips.symbols):
-            break
-        rare, may_end = _rare_steps(trips, fewest, level, network)
-        is_first, is_last = _ends(trips)
-        stranded = is_last & ~may_end
-        if not rare.any() and not stranded.any():
-            break
-        if rounds >= _GENTLE_ROUNDS * (10 if network else 1):
-            kept = _common_starts(trips, rare, may_end)
-        elif network and (rare & ~is_first).any():
-            kept = _longest_runs(trips, np.ones_like(rare), rare)
-        elif rare.any():
-            # Of several rare steps in a row only the first goes, as that may mend the next.
-            kept = ~(rare & (is_first | ~np.roll(rare, 1))) & ~(stranded & ~np.roll(rare, 1))
-        else:
-            kept = ~stranded
-        trips = _keeping(trips, kept)
-    return trips
+def trip_of_steps(trips: Sequences) -> Ints:
+    return np.repeat(np.arange(len(trips)), trips.lengths)
 
 
-def _rare_steps(
-    trips: Sequences, fewest: int, level: str, network: Network | None
-) -> tuple[Bools, Bools]:
-    """For each step: whether it is rare, and whether enough trips end in the state after it."""
-    symbol, owner, weights = trips.symbols.astype(np.int64), _owners(trips), _weights(trips)
-    first, last = map(np.flatnonzero, _ends(trips))
-    states, state, origin = states_at(trips, level, network, symbol, first)
-    previous = np.roll(state, 1)
-    previous[first] = origin
-    rare = _trips_with((previous + 1) * len(trips.names) + symbol, owner, weights) < fewest
-    rare[first] |= _trips_with(origin + 1, owner[first], weights) < fewest
-    return rare, sum_by(state[last], weights[owner[last]], len(states))[state] >= fewest
-
-
-def _trips_with(keys: Ints, owner: Ints, weights: Floats) -> Floats:
-    """For each key, the trips that have it. A trip that repeats a step counts once."""
-    distinct, codes = np.unique(keys, return_inverse=True)
-    pairs = np.sort(owner * len(distinct) + codes)
-    trip, code = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], max(len(distinct), 1))
-    return sum_by(code, weights[trip], len(distinct))[codes]
+def weights_of(trips: Sequences) -> Floats:
+    return np.ones(len(trips)) if trips.weights is None else trips.weights
 
 
 def _longest_runs(trips: Sequences, usable: Bools, starts_run: Bools) -> Bools:
-    starts = starts_run | _ends(trips)[0]
-    run, owner = np.cumsum(starts) - 1, _owners(trips)[starts]
-    order = np.lexsort((-np.bincount(run, usable), owner))
-    return usable & np.isin(run, order[np.diff(owner[order], prepend=-1) != 0])
-
-
-def _common_starts(trips: Sequences, rare: Bools, may_end: Bools) -> Bools:
-    """Each trip up to the last common exit before its first rare step."""
-    owner, place = _owners(trips), np.arange(len(rare))
-    stop, last = trips.offsets[1:].copy(), np.full(len(trips), -1)
-    np.minimum.at(stop, owner[rare], place[rare])
-    exits = may_end & (place < stop[owner])
-    np.maximum.at(last, owner[exits], place[exits])
-    return place <= last[owner]
+    starts = starts_run | _firsts(trips)
+    run, trip = np.cumsum(starts) - 1, trip_of_steps(trips)[starts]
+    order = np.lexsort((-np.bincount(run, usable), trip))
+    return usable & np.isin(run, order[np.diff(trip[order], prepend=-1) != 0])
 
 
 def _keeping(trips: Sequences, kept: Bools) -> Sequences:
     offsets = offsets_of(kept.astype(np.int64))[trips.offsets]
-    return Sequences(trips.symbols[kept], offsets, trips.names, trips.weights)
+    return replace(trips, symbols=trips.symbols[kept], offsets=offsets)
 
 
-def _ends(trips: Sequences) -> tuple[Bools, Bools]:
-    owner = _owners(trips)
-    return np.diff(owner, prepend=-1) != 0, np.diff(owner, append=-1) != 0
-
-
-def _owners(trips: Sequences) -> Ints:
-    return np.repeat(np.arange(len(trips)), trips.lengths)
-
-
-def _weights(trips: Sequences) -> Floats:
-    return np.ones(len(trips)) if trips.weights is None else trips.weights
+def _firsts(trips: Sequences) -> Bools:
+    is_first = np.zeros(len(trips.symbols), dtype=np.bool_)
+    is_first[trips.offsets[:-1][trips.lengths > 0]] = True
+    return is_first

@@ -4,6 +4,7 @@ Arrays pass between NumPy and Arrow by their buffers, since Arrow's own conversi
 which takes longer than reading most logs.
 """
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
@@ -38,6 +39,9 @@ class Column:
     def joined(cls, columns: Sequence["Column"]) -> "Column":
         """The columns end to end, with distinct values in sorted order."""
         distinct = cls.of(pa.concat_arrays([column.values for column in columns]))
+        if len(distinct.values) == 1:
+            rows = sum(len(column.codes) for column in columns)
+            return cls(np.zeros(rows, dtype=np.int8), distinct.values)
         order = pc.sort_indices(distinct.values)
         rank = np.empty(len(order), dtype=np.int32)
         rank[_numbers(order)] = np.arange(len(order))
@@ -50,13 +54,40 @@ class Column:
         """The given rows, without the values that they do not use."""
         if len(self.values) == 1 and (count := np.count_nonzero(rows)):
             return Column(self.codes[:count], self.values)
-        codes = self.codes.compress(rows)
+        return Column(self.codes.compress(rows), self.values)._pruned()
+
+    def take(self, rows: Ints) -> "Column":
+        """The rows at these places, without the values that they do not use."""
+        codes = self.codes.take(rows)
+        if 16 * len(codes) > len(self.values):
+            return Column(codes, self.values)._pruned()
+        used, codes = np.unique(codes, return_inverse=True)
+        return Column(codes.astype(np.int32), take(self.values, used))
+
+    def _pruned(self) -> "Column":
         used = np.zeros(len(self.values), dtype=np.bool_)
-        used[codes] = True
+        used[self.codes] = True
         if used.all():
-            return Column(codes, self.values)
+            return self
         recoding = np.cumsum(used, dtype=np.int32) - 1
-        return Column(recoding.take(codes), take(self.values, np.flatnonzero(used)))
+        return Column(recoding.take(self.codes), take(self.values, np.flatnonzero(used)))
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.codes.nbytes + self.values.nbytes)
+
+    def checksums(self) -> Ints:
+        """A number for each row's value that is the same in every process."""
+        return np.fromiter(map(zlib.crc32, self.values.to_pylist()), np.int64).take(self.codes)
+
+    def codes_in(self, values: Any) -> Ints:
+        """Each row's place among the distinct values, or -1."""
+        # Searching the other way round builds a table of this column's values only.
+        own = Column.of(self.values)
+        found = pc.index_in(values, value_set=own.values)
+        places = np.full(len(own.values), -1, dtype=np.int32)
+        places[_numbers(found.drop_null())] = np.flatnonzero(_flags(found.is_valid()))
+        return places.take(own.codes).take(self.codes)
 
     def map(self, change: Callable[[Any], Any]) -> "Column":
         """The column after a function from Arrow array to Arrow array."""

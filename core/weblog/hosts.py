@@ -1,6 +1,8 @@
 """Pages on several virtual hosts, and the pages that referrers name."""
 
+from collections import Counter
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from veilflow.core.weblog.columns import Column, each, side_by_side
 from veilflow.core.weblog.pages import page_name, page_names
 
 MAIN_HOST_SHARE = 0.9
+_URL = "^(/|(?i:https?)://)"
 
 
 def host_in(url: Column) -> Column:
@@ -49,29 +52,21 @@ def pages_on(host: Column, url: Column, unnamed: Collection[bytes]) -> Column:
     return Column.joined([side_by_side(prefix, b"", page) if prefix.present.any() else page])
 
 
-def referred_pages(
-    referrer: Column, page: Column, host: Column, unnamed: set[bytes], first_views: Ints
-) -> Ints:
-    """The code in `page` of each row's referrer, or -1 if it is no page of the log."""
-    site = plain_hosts(host_in(referrer))
-    is_url = referrer.matches("^(/|(?i:https?)://)")
-    if not host.present.all():
-        # The log does not name its site. That is where links to its pages come from in mid-visit.
-        votes = is_url & site.present & ~host.present
-        votes[first_views] = False
-        paths = referrer.map(page_names)
-        inner = votes & (_codes_in(page, paths) >= 0) & ~paths.matches("^/$")
-        if votes.any():
-            own = np.bincount(site.codes[inner if inner.any() else votes]).argmax()
-            unnamed = unnamed | {site.values[int(own)].as_py()}
-    referred = pages_on(site.otherwise(host), referrer, unnamed)
-    return np.where(is_url, _codes_in(page, referred), -1)
+def referring_sites(
+    referrer: Column, host: Column, pages: Any, first_views: Ints
+) -> tuple[Counter[bytes], Counter[bytes]]:
+    """The sites that refer in mid-visit where no host is logged: from `pages`, and in all."""
+    site, paths = plain_hosts(host_in(referrer)), referrer.map(page_names)
+    votes = referrer.matches(_URL) & site.present & ~host.present
+    votes[first_views] = False
+    inner = votes & (paths.codes_in(pages) >= 0) & ~paths.matches("^/$")
+    return Counter(views_by_host(site[inner])), Counter(views_by_host(site[votes]))
 
 
-def _codes_in(page: Column, other: Column) -> Ints:
-    codes = {name: code for code, name in enumerate(page.values.to_pylist())}
-    found = np.array([codes.get(name, -1) for name in other.values.to_pylist()], np.int32)
-    return found[other.codes]
+def referred_pages(referrer: Column, host: Column, pages: Any, unnamed: set[bytes]) -> Ints:
+    """The place among `pages` of each row's referrer, or -1 if it is no page of the log."""
+    referred = pages_on(plain_hosts(host_in(referrer)).otherwise(host), referrer, unnamed)
+    return np.where(referrer.matches(_URL), referred.codes_in(pages), -1)
 
 
 def _printable(host: bytes) -> bytes:

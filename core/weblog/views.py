@@ -1,12 +1,13 @@
 """What is kept of the requests once they are filtered: a few dozen bytes for each page view."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veilflow.core.arrays import Bools, Ints
+from veilflow.core.partitions import rows_by_hand, scattered
 from veilflow.core.weblog.columns import Column
 from veilflow.core.weblog.filter import other_method, other_status, static
 from veilflow.core.weblog.hosts import host_in
@@ -19,11 +20,22 @@ from veilflow.core.weblog.visitors import bare_addresses, client_addresses, sess
 # A byte for each request: 0 if it is kept, or else the code of its reason.
 Fates = NDArray[np.uint8]
 FATE = {reason: code for code, reason in enumerate(REASONS, 1)}
+_ARRAYS = ("time", "line", "is_view", "asks")
+_COLUMNS = ("url", "host", "referrer", "address", "agent", "id")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Views:
+    """Page views, and the requests that ask for robots.txt, which may be no views.
+
+    `line` is a row's place among all lines of the logs. Once joined, a column's values are
+    distinct and sorted.
+    """
+
     time: Ints
+    line: Ints
+    is_view: Bools
+    asks: Bools
     url: Column
     host: Column
     referrer: Column
@@ -33,31 +45,31 @@ class Views:
 
     @classmethod
     def joined(cls, blocks: Sequence["Views"]) -> "Views":
-        columns = {
-            name: Column.joined([getattr(block, name) for block in blocks]) for name in _COLUMNS
-        }
-        return cls(time=np.concatenate([block.time for block in blocks]), **columns)
+        return cls(
+            **{name: np.concatenate([getattr(b, name) for b in blocks]) for name in _ARRAYS},
+            **{name: Column.joined([getattr(b, name) for b in blocks]) for name in _COLUMNS},
+        )
 
     def __len__(self) -> int:
         return len(self.time)
 
     def __getitem__(self, rows: Bools) -> "Views":
-        return Views(time=self.time[rows], **{name: getattr(self, name)[rows] for name in _COLUMNS})
+        return self if rows.all() else self.take(np.flatnonzero(rows))
+
+    def take(self, rows: Ints) -> "Views":
+        return Views(**{name: getattr(self, name).take(rows) for name in (*_ARRAYS, *_COLUMNS)})
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(self, name).nbytes for name in (*_ARRAYS, *_COLUMNS))
+
+    @property
+    def has_agent(self) -> Bools:
+        return self.agent.matches("[^-]")
 
 
-_COLUMNS = [field.name for field in fields(Views) if field.name != "time"]
-
-
-@dataclass(frozen=True, eq=False)
-class Filtered:
-    """A block's page views, its requests' fates, and the clients that asked for robots.txt."""
-
-    views: Views
-    fates: Fates
-    askers: set[tuple[bytes, bytes]]
-
-
-def filtered(requests: Requests, options: LogOptions) -> Filtered:
+def filtered(requests: Requests, line: Ints, options: LogOptions) -> tuple[Views, Fates]:
+    """Step 1: what is left of a block of requests, and each request's fate."""
     url = without_queries(requests.target, options.query_keys)
     unwanted = {
         "method": other_method(requests.method, options.methods),
@@ -69,6 +81,9 @@ def filtered(requests: Requests, options: LogOptions) -> Filtered:
     is_completed = options.paths == "complete"
     views = Views(
         time=requests.time,
+        line=line,
+        is_view=fates == 0,
+        asks=asks_for_rules(url),
         url=url,
         host=requests.host.otherwise(host_in(url)),
         referrer=without_queries(requests.referrer, options.query_keys) if is_completed else blank,
@@ -76,17 +91,30 @@ def filtered(requests: Requests, options: LogOptions) -> Filtered:
         agent=requests.agent,
         id=session_ids(requests, options.session_keys) if options.visitors == "auto" else blank,
     )
-    asks = asks_for_rules(url)
-    askers = zip(views.address.cells(asks), views.agent.cells(asks), strict=True)
-    return Filtered(views[fates == 0], fates, set(askers))
+    return views.take(np.flatnonzero(views.is_view | views.asks)), fates
 
 
-def oldest_first(logs: Iterable[list[Filtered]]) -> list[Filtered]:
-    """All blocks. Where a second spans two rotated files, the older file's requests come first."""
-    return [block for log in sorted(logs, key=_span) for block in log]
+def together(pieces: Sequence[Views]) -> Views:
+    """Pieces that were each joined before."""
+    return pieces[0] if len(pieces) == 1 else Views.joined(pieces)
 
 
-def _span(log: list[Filtered]) -> tuple[int, int]:
-    times = [block.views.time for block in log if len(block.views)]
-    first = min((int(time.min()) for time in times), default=0)
-    return first, max((int(time.max()) for time in times), default=0)
+def dealt_by_client(
+    batches: Sequence[Views], starts: Sequence[int], hands: int, options: LogOptions
+) -> Iterator[Views]:
+    """`starts` holds the lines that come before each batch's file."""
+    moved = [replace(b, line=b.line + start) for b, start in zip(batches, starts, strict=True)]
+    return dealt(together(moved), hands, options, by_id=False)
+
+
+def dealt(views: Views, hands: int, options: LogOptions, *, by_id: bool) -> Iterator[Views]:
+    """The views in pieces, so that a client or an id has the same piece in every partition."""
+    if hands == 1:
+        return iter([views])
+    key = views.address.checksums()
+    if options.visitors != "address":
+        # Behind a proxy, the address alone would put the whole log in one partition.
+        key += 1_000_003 * views.agent.checksums() * views.has_agent
+    if by_id:
+        key = np.where(views.id.present, views.id.checksums(), key)
+    return map(views.take, rows_by_hand(scattered(key, hands), hands))

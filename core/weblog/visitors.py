@@ -56,39 +56,37 @@ def client_numbers(address: Column, agent: Column) -> Ints:
     return np.unique(pairs, return_inverse=True)[1].astype(np.int32)
 
 
-def are_fleeting(ids: Column, client: Ints) -> bool:
-    """True if the ids change with nearly every request, as signed cookies do."""
-    has_id = ids.present
-    distinct = len(np.unique(ids.codes[has_id]))
-    return bool(
-        distinct >= 2 * FEWEST_TO_JUDGE
-        and distinct > CROWDED_SHARE * has_id.sum()
-        and distinct >= 2 * len(np.unique(client[has_id]))
-    )
+def are_fleeting(ids: int, views: int, clients: int) -> bool:
+    """True if the ids of these views change with nearly every request, as signed cookies do."""
+    return ids >= 2 * FEWEST_TO_JUDGE and ids > CROWDED_SHARE * views and ids >= 2 * clients
 
 
-def visitor_numbers(client: Ints, ids: Column, time: Ints, limit: int) -> tuple[Ints, Bools]:
-    """A number for each row's visitor, and which rows have theirs from an id.
+def lent_ids(client: Ints, ids: Column, time: Ints, limit: int) -> Column:
+    """A visit's first request comes before the server has set its cookie.
 
-    A visit's first request comes before the server has set its cookie. So a request without an id
-    takes that of its client's next request with one, if this is within `limit` milliseconds.
+    So a request without an id takes that of its client's next request with one, if this is within
+    `limit` milliseconds.
     """
     has_id = ids.present
-    if not has_id.any():
-        return client, has_id
     order = np.lexsort((time, client))
     places = np.where(has_id[order], np.arange(len(order)), len(order) - 1)
     lender = np.empty_like(order)
     lender[order] = order[np.minimum.accumulate(places[::-1])[::-1]]
-    by_id = has_id[lender] & (client[lender] == client) & (time[lender] - time <= limit)
-    return np.where(by_id, ids.codes[lender] + client.max() + 1, client), by_id
+    borrows = has_id[lender] & (client[lender] == client) & (time[lender] - time <= limit)
+    return Column(np.where(borrows, ids.codes[lender], ids.codes), ids.values)
 
 
-def crowded_rows(addresses: Ints) -> Bools:
-    """The rows of an address that nearly all share, as they do behind a proxy."""
-    counts = np.bincount(addresses, minlength=1)
-    is_crowded = len(addresses) >= FEWEST_TO_JUDGE and counts.max() >= CROWDED_SHARE * len(
-        addresses
-    )
-    rows: Bools = (addresses == counts.argmax()) & is_crowded
-    return rows
+def crowded_address(address: Column, rows: Bools) -> list[bytes]:
+    """The address that nearly all these rows share, if there is one."""
+    counts = np.bincount(address.codes[rows], minlength=1)
+    is_crowded = counts.max() >= max(CROWDED_SHARE * counts.sum(), 1)
+    return [address.values[int(counts.argmax())].as_py()] if is_crowded else []
+
+
+def is_crowd(at_address: int, views: int) -> bool:
+    """Whether one address has so many of the views that it may be a proxy."""
+    return views >= FEWEST_TO_JUDGE and at_address >= CROWDED_SHARE * views
+
+
+def distinct(codes: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))

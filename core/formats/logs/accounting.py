@@ -2,92 +2,124 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from veilflow.core.dataset import Dataset, LineAccount, Reject
 from veilflow.core.errors import InputError
-from veilflow.core.formats.logs.fields import date_order_in, requests_in
+from veilflow.core.formats.logs.batches import Ledger, batches_in
+from veilflow.core.formats.logs.fields import faults_of
 from veilflow.core.formats.logs.layouts import Layout, layout_of
+from veilflow.core.formats.logs.lines import TOO_LONG
+from veilflow.core.formats.logs.shared_files import openers
 from veilflow.core.formats.parameters import MAX_REJECTS, ReadOptions
 from veilflow.core.formats.sources import Source
+from veilflow.core.partitions import Held, OneMachine, Placement, Split
 from veilflow.core.results import counted, listing
+from veilflow.core.weblog.naming import find_sessions
 from veilflow.core.weblog.parameters import REASONS
-from veilflow.core.weblog.pipeline import find_sessions
-from veilflow.core.weblog.requests import Requests
+from veilflow.core.weblog.pipeline import Run, drop_robots, find_visitors
 from veilflow.core.weblog.steps import Step
-from veilflow.core.weblog.views import Fates
-
-# The fate of a request until the steps have judged it.
-_UNDECIDED = 255
+from veilflow.core.weblog.views import FATE
 
 
-@dataclass(frozen=True)
-class _Ledger:
-    """Each file's fates, block by block, and the code of each cause."""
+@dataclass(eq=False)
+class _Log:
+    """A file once it is read. `start` is the number of lines in the logs that are older."""
 
-    files: list[tuple[str, list[Fates]]] = field(default_factory=list)
-    codes: dict[tuple[str, str], int] = field(
-        default_factory=lambda: {cause: code for code, cause in enumerate(REASONS.items(), 1)}
-    )
+    name: str
+    batches: list[Held] = field(default_factory=list)
+    ledgers: list[Ledger] = field(default_factory=list)
+    start: int = 0
 
-    def requests(self, source: Source, layout: Layout, date_order: str) -> Iterator[Requests]:
-        blocks: list[Fates] = []
-        self.files.append((source.name, blocks))
-        for cut in layout.cuts(source.line_blocks()):
-            if date_order == "auto":
-                date_order = date_order_in(cut, source, 1 + sum(map(len, blocks)))
-            requests, faults = requests_in(cut, layout.name, date_order)
-            fates = np.zeros(cut.lines.count, dtype=np.uint8)
-            fates[cut.lines.rows] = _UNDECIDED
-            for fault, rows in faults.items():
-                code = self.codes.setdefault(("malformed", fault), len(self.codes) + 1)
-                fates[cut.lines.rows[rows]] = code
-            blocks.append(fates)
-            yield requests
+    @property
+    def lines(self) -> int:
+        return sum(ledger.lines for ledger in self.ledgers)
 
-    def settled(self, verdicts: Fates) -> Iterator[tuple[str, Fates]]:
-        for name, blocks in self.files:
-            fates = np.concatenate(blocks)
-            rows = fates == _UNDECIDED
-            fates[rows], verdicts = np.split(verdicts, [int(rows.sum())])
-            yield name, fates
+    @property
+    def span(self) -> tuple[int, int]:
+        times = [time for ledger in self.ledgers for time in ledger.span]
+        return min(times, default=0), max(times, default=0)
 
 
-def read_logs(name: str, sources: Sequence[Source], options: ReadOptions) -> Dataset:
+def read_logs(
+    name: str, sources: Sequence[Source], options: ReadOptions, placement: Placement | None = None
+) -> Dataset:
+    placement = placement or Placement(OneMachine())
     layouts = [layout_of(source, options) for source in sources]
-    ledger = _Ledger()
-    requests_of = partial(ledger.requests, date_order=options.date_order)
-    sessions = find_sessions(map(requests_of, sources, layouts), options)
-    files, causes = list(ledger.settled(sessions.fates)), tuple(ledger.codes)
-    malformed = 0
+    faults = dict.fromkeys([*(f for layout in layouts for f in faults_of(layout.name)), TOO_LONG])
+    causes = (*REASONS.items(), *(("malformed", fault) for fault in faults))
+    codes = {fault: code for code, fault in enumerate(faults, len(REASONS) + 1)}
+    more = (options, codes, MAX_REJECTS, placement.is_whole)
+    opened = openers(sources, placement.workers)
+    jobs = [(*file, *more) for file in zip(opened, layouts, strict=True)]
+    logs = [_Log(source.name) for source in sources]
     rejects: list[Reject] = []
-    for file, fates in files:
-        rows = np.flatnonzero(fates > len(REASONS))
-        malformed += len(rows)
-        listed = rows[: MAX_REJECTS - len(rejects)].tolist()
-        rejects += [Reject(file, row + 1, causes[fates[row] - 1][1]) for row in listed]
-    kinds = Counter(layout.name for layout in layouts)
-    first = Step(
-        name="read",
-        taken=malformed + len(sessions.fates),
-        summary=f"{counted(len(sources), 'file')}, read as {listing(list(kinds), len(kinds))}.",
-        dropped={"malformed": malformed},
-        found=dict(kinds),
+    # Files that are read here tell their own watchers how far they are.
+    title = "" if isinstance(placement.workers, OneMachine) else "Reading"
+    for log, outcome in zip(logs, placement.workers.run(title, batches_in, jobs), strict=True):
+        for batch, ledger in outcome:
+            listed = ledger.rejects[: MAX_REJECTS - len(rejects)]
+            rejects += [Reject(log.name, line + 1, causes[fate - 1][1]) for line, fate in listed]
+            log.batches.append(batch)
+            log.ledgers.append(replace(ledger, rejects=[]))
+    del outcome, batch
+    run = Run(placement.workers, options, None, steps=_first_steps(logs, layouts, options))
+    drop_robots(run, _oldest_first(logs, run, placement.is_whole))
+    files = tuple(
+        (log.name, run.fates[log.start : log.start + log.lines].tobytes())
+        for log in logs
+        if run.fates is not None
     )
-    steps = (first, *sessions.steps)
+    run.fates = None
+    sessions = find_sessions(run, by_id=find_visitors(run), is_whole=placement.is_whole)
     account = LineAccount(
-        kept=int(np.count_nonzero(sessions.fates == 0)),
-        dropped={reason: count for step in steps for reason, count in step.dropped.items()},
+        kept=run.people["views"],
+        dropped={reason: count for step in run.steps for reason, count in step.dropped.items()},
         rejects=tuple(rejects),
-        steps=steps,
-        fates=tuple((file, fates.tobytes()) for file, fates in files),
+        steps=tuple(run.steps),
+        fates=files,
         causes=causes,
     )
-    notices = (*sessions.notices, *_notices(account))
-    return Dataset(name=name, sequences=sessions.sequences, account=account, notices=notices)
+    data = Dataset(name=name, account=account, notices=(*run.notices, *_notices(account)))
+    if isinstance(sessions, Split):
+        return replace(data, split=sessions)
+    return replace(data, sequences=sessions)
+
+
+def _oldest_first(logs: Sequence[_Log], run: Run, keeps_fates: bool) -> list[tuple[Held, int]]:
+    """Hand the batches and fates over. Where a second spans two files, the older comes first."""
+    ordered, lines = sorted(logs, key=lambda log: log.span), 0
+    if keeps_fates:
+        fates = [one.fates for log in ordered for one in log.ledgers if one.fates is not None]
+        run.fates = np.concatenate(fates)
+    batches = []
+    for log in ordered:
+        batches += [(batch, lines) for batch in log.batches]
+        log.start, lines = lines, lines + log.lines
+        log.batches, log.ledgers = [], [replace(ledger, fates=None) for ledger in log.ledgers]
+    return batches
+
+
+def _first_steps(
+    logs: Sequence[_Log], layouts: Sequence[Layout], options: ReadOptions
+) -> list[Step]:
+    counts = np.sum([ledger.counts for log in logs for ledger in log.ledgers], axis=0).tolist()
+    kinds = Counter(layout.name for layout in layouts)
+    read = Step(
+        name="read",
+        taken=sum(counts),
+        summary=f"{counted(len(logs), 'file')}, read as {listing(list(kinds), len(kinds))}.",
+        dropped={"malformed": sum(counts[len(REASONS) + 1 :])},
+        found=dict(kinds),
+    )
+    summary = (
+        f"Page views have the method {' or '.join(options.methods)} and the status "
+        f"{' or '.join(options.statuses)}, and are not static files."
+    )
+    dropped = {reason: counts[FATE[reason]] for reason in ("method", "status", "static")}
+    return [read, Step(name="filter", taken=read.left, summary=summary, dropped=dropped)]
 
 
 def _notices(account: LineAccount) -> Iterator[str]:

@@ -41,6 +41,16 @@ def date_order_in(cut: Cut, source: Source, first_line: int) -> str:
     return "auto"
 
 
+def faults_of(layout: str) -> tuple[str, ...]:
+    """Why a line may be unreadable, in the order in which that is checked."""
+    return (
+        f"the line does not fit the layout ({layout})",
+        "the time cannot be read",
+        "the request has no method and URL",
+        "there is no status after the request",
+    )
+
+
 def requests_in(cut: Cut, layout: str, date_order: str) -> tuple[Requests, dict[str, Bools]]:
     """The well-formed lines' requests, and for each fault the lines where it is the first."""
     size, fields = len(cut.lines), cut.fields
@@ -48,15 +58,11 @@ def requests_in(cut: Cut, layout: str, date_order: str) -> tuple[Requests, dict[
     time = _times(fields, size, "dmy" if date_order == "auto" else date_order)
     method, target = _methods_and_targets(fields, size)
     status = fields.get("status", Column.filled(size, b"200")).extract(_STATUS)
-    checks = {
-        f"the line does not fit the layout ({layout})": cut.fits,
-        "the time cannot be read": time != NO_TIME,
-        "the request has no method and URL": method.present & ~target.matches("^-?$|^- -"),
-        "there is no status after the request": status.present,
-    }
+    has_request = method.present & ~target.matches("^-?$|^- -")
+    checks = (cut.fits, time != NO_TIME, has_request, status.present)
     good = np.ones(size, dtype=np.bool_)
     faults = {}
-    for reason, passed in checks.items():
+    for reason, passed in zip(faults_of(layout), checks, strict=True):
         faults[reason] = good & ~passed
         good &= passed
     statuses = np.array([max(int(text or 0), 0) for text in status.values.to_pylist()], np.int16)

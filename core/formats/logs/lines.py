@@ -9,16 +9,23 @@ from numpy.typing import NDArray
 from veilflow.core.arrays import Bools, Ints
 from veilflow.core.weblog.columns import Column, pieces, take
 
+MAX_LINE_BYTES = 100_000
+TOO_LONG = f"the line is longer than {MAX_LINE_BYTES:,} bytes"
+
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """The records of a block. `rows` are their places among all its `count` lines."""
+    """The records of a block. `rows` are their places among all its `count` lines.
+
+    `too_long` are the places of the lines that are not looked into.
+    """
 
     block: bytes
     starts: Ints
     ends: Ints
     rows: Ints
     count: int
+    too_long: Ints
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -56,11 +63,12 @@ def lines_of(block: bytes) -> Lines:
     data = np.frombuffer(block, dtype=np.uint8)
     ends = np.flatnonzero(data == ord("\n"))
     starts = np.concatenate(([0], ends + 1))[:-1]
-    lines = Lines(block, starts, ends, np.arange(len(ends)), len(ends))
+    lines = Lines(block, starts, ends, np.arange(len(ends)), len(ends), ends[:0])
     is_record = (ends > starts) & (data[starts] != ord("#"))
     indented = np.flatnonzero(is_record & (data[starts] <= ord(" ")))
     is_record[indented] = lines.cut(starts[indented], ends[indented]).matches(r"\S")
-    return lines[is_record]
+    is_long = is_record & (ends - starts > MAX_LINE_BYTES)
+    return replace(lines[is_record & ~is_long], too_long=np.flatnonzero(is_long))
 
 
 def unescaped(block: bytes) -> bytes:
