@@ -1,6 +1,7 @@
 """A Parquet file or a DataFrame as the CSV file that it would be saved as."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
@@ -8,15 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from veilflow.core.errors import LimitError
 from veilflow.core.formats.parameters import MAX_FILE_BYTES
+from veilflow.core.formats.unpacking import check_size
 
 
 def parquet_text(stream: IO[bytes], name: str) -> bytes:
     from pyarrow.parquet import ParquetFile
 
     try:
-        return _text(ParquetFile(stream).iter_batches(10_000, use_threads=False), name)
+        stored = ParquetFile(stream).metadata
+        groups = map(stored.row_group, range(stored.num_row_groups))
+        chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+        # A run of equal values takes no room in the file, and two bytes or more each as text.
+        size = sum(max(2 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks)
+        check_size(name, size, MAX_FILE_BYTES)
+        coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
+        file = ParquetFile(stream, metadata=stored, read_dictionary=sorted(coded))
+        return _text(file.iter_batches(10_000, use_threads=False), name)
     except pa.ArrowException as error:
         raise ValueError(name) from error
 
@@ -44,14 +53,27 @@ def _frame_column(cells: Any) -> Any:
 def _text(batches: Iterable[Any], name: str) -> bytes:
     text = io.BytesIO()
     for batch in batches:
+        check_size(name, text.tell() + sum(map(_spelled_size, batch.columns)), MAX_FILE_BYTES)
         # pandas saves an index that has no name under a name of this form.
         names = ["" if n.startswith("__index_level_") else n for n in batch.schema.names]
         flat = [pair for one in zip(names, batch.columns, strict=True) for pair in _flat(*one)]
         table = pa.table([cells for _, cells in flat], names=[heading for heading, _ in flat])
         csv.write_csv(table, text, csv.WriteOptions(include_header=not text.tell()))
-        if text.tell() > MAX_FILE_BYTES:
-            raise LimitError(f"{name}: as text, it is over {MAX_FILE_BYTES // 10**6} MB.")
+    check_size(name, text.tell(), MAX_FILE_BYTES)
     return text.getvalue()
+
+
+def _spelled_size(cells: Any) -> int:
+    """The bytes of the texts that are stored once and stand in many cells."""
+    if pa.types.is_struct(cells.type):
+        return sum(map(_spelled_size, cells.flatten()))
+    if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type):
+        return _spelled_size(cells.flatten())
+    if pa.types.is_dictionary(cells.type) and re.search(
+        "string$|binary$", str(cells.type.value_type)
+    ):
+        return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+    return 0
 
 
 def _flat(name: str, cells: Any) -> Iterator[tuple[str, Any]]:

@@ -8,14 +8,15 @@ from typing import Literal
 
 from veilflow.core.formats import counter_file, periods
 from veilflow.core.formats.gathering import Count
-from veilflow.core.formats.link_counts import LinkCount, drawn_as, link_volumes
+from veilflow.core.formats.link_counts import LinkCount, drawn_as, is_two_way, link_volumes
 from veilflow.core.formats.lookup import Lookup
 from veilflow.core.formats.node_table import DEGREES
 from veilflow.core.formats.numbers import read_counts, read_numbers
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Ground, Parts
 from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import Header, Table, find_header, heading_key, read_table
+from veilflow.core.formats.tables import Header, Table, find_header, read_table
+from veilflow.core.formats.totals import is_total, without_footer, without_totals_in
 
 _ROLES = {
     "link": {kind + end for kind in ("link", "edge", "way", "segment") for end in ("", "id")}
@@ -38,7 +39,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
     for source in sources:
         if (header := _header(source)) is None:
             raise source.error("a table of link counts needs the columns link and count.")
-        tables.append(read_table(source, header))
+        tables.append(without_totals_in(without_footer(read_table(source, header)), periods.ROLES))
         if not tables[-1].lines:
             raise source.error("there are no counts under the header.", header.line)
     return Parts(join=partial(_join, tables, options))
@@ -71,13 +72,22 @@ def _rows(table: Table, lookup: Lookup, options: ReadOptions) -> list[LinkCount]
         points = [(x, y) for x, y in zip(*axes, strict=True)]
         names = [", ".join(cells) for cells in zip(*map(table.cells, DEGREES), strict=True)]
     values = read_counts(table, "count", decimal=options.decimal)
-    times = periods.periods_of(table, zip(names, directions, strict=True))
+    times = periods.periods_of(table, zip(names, directions, strict=True), options.date_order)
     rows = zip(table.lines, names, values, directions, times, points, strict=True)
     counts = [
         LinkCount(line, by, name, value, direction, period, point)
         for line, name, value, direction, period, point in rows
-        if heading_key(name) not in counter_file.TOTALS
+        if not is_total(name)
     ]
+    # A total beside the directions of one place and period holds their counts once more.
+    directed = {(c.name, c.period) for c in counts if not is_two_way(c.direction)}
+    is_sum = [
+        bool(c.direction) and is_two_way(c.direction) and (c.name, c.period) in directed
+        for c in counts
+    ]
+    if any(is_sum):
+        table.source.note("counts for both directions were left out where each has its own.")
+        counts = [count for count, drop in zip(counts, is_sum, strict=True) if not drop]
     if all(math.isnan(count.value) for count in counts):
         raise table.source.error("every count in it is blank.")
     return counts

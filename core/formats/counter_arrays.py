@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.formats.table_arrays import Grid
+from veilflow.core.formats.totals import TOTAL_ROW
 from veilflow.core.routes.counters import OUTSIDE, Counters
-from veilflow.core.weblog.columns import Column
+from veilflow.core.weblog.columns import Column, matching
 
 
 def page_counters(starts: Sequence[Column], ends: Sequence[Column], counts: Floats) -> Counters:
@@ -35,8 +36,11 @@ def page_counters(starts: Sequence[Column], ends: Sequence[Column], counts: Floa
 
 
 def has_plain_moves(grid: Grid) -> bool:
-    """False if a row could be a total or a note: it is an exit from a state that no move has."""
+    """False if a row could be a total or a note, or a data frame wrote its ids as 7.0."""
     start, end = grid.columns["from"], grid.columns["to"]
+    for column in (start, end):
+        if matching(column.values, r"^(\d+\.0)?$").all() or column.matches(TOTAL_ROW).any():
+            return False
     is_exit = grid.blank("to")
     linked = {*end.values.to_pylist(), *start[~is_exit].values.to_pylist()} - {""}
     return linked.issuperset(start[is_exit].values.to_pylist())

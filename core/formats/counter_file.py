@@ -12,7 +12,7 @@ from veilflow.core.dataset import LineAccount
 from veilflow.core.formats import periods
 from veilflow.core.formats.counter_rows import CounterFile, Row, join
 from veilflow.core.formats.layouts import Layout
-from veilflow.core.formats.numbers import read_counts
+from veilflow.core.formats.numbers import read_counts, with_whole_ids
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Ground, Parts
 from veilflow.core.formats.row_accounts import sift
@@ -26,6 +26,7 @@ from veilflow.core.formats.tables import (
     quoted,
     read_table,
 )
+from veilflow.core.formats.totals import totals_among_moves, without_totals_in
 from veilflow.core.routes.counters import OUTSIDE, SILENT, CounterRow, Counters
 
 # What an ending such as that of `from_node` says the states are.
@@ -54,7 +55,6 @@ ROLES: Mapping[str, set[str]] = {
     **periods.ROLES,
 }
 COUNTERS = Layout(noun="a counter file", roles=ROLES, needed=(("from",), ("to",), ("count",)))
-TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
 def recognise(source: Source) -> bool:
@@ -166,28 +166,27 @@ def _file(source: Source, options: ReadOptions) -> tuple[CounterFile, LineAccoun
     if not table.lines:
         raise source.error("there are no counts under the header.", header.line)
     states = _FROM.get(heading_key(header.headings[header.positions["from"][0]]), "")
-    rows, lines = list(_rows(table, options)), np.array(table.lines)
+    lines = np.array(table.lines)
+    rows = list(_rows(without_totals_in(table, periods.ROLES), options))
     _, account = sift(source, lines, {"total": ~np.isin(lines, [row.line for row in rows])})
     return CounterFile(source, rows, "symbol" in table.columns, states), account
 
 
 def _rows(table: Table, options: ReadOptions) -> Iterator[Row]:
-    source, columns = table.source, table.columns
     counts = read_counts(table, "count", decimal=options.decimal)
-    linked = set(columns["to"]).union(
-        start for start, end in zip(columns["from"], columns["to"], strict=True) if end
-    )
+    if footnotes := totals_among_moves(table, counts):
+        kept = [row for row in range(len(counts)) if row not in footnotes]
+        table, counts = table.take(kept), [counts[row] for row in kept]
+    source, columns = table.source, with_whole_ids(table, "from", "to").columns
     symbols = columns.get("symbol", columns["to"])
     silenced = False
-    times = periods.periods_of(table, zip(columns["from"], columns["to"], symbols, strict=True))
+    moves = zip(columns["from"], columns["to"], symbols, strict=True)
+    times = periods.periods_of(table, moves, options.date_order)
     for line, start, end, symbol, count, period in zip(
         table.lines, columns["from"], columns["to"], symbols, counts, times, strict=True
     ):
         if not start and not end:
             raise source.error("from and to are both blank.", line)
-        stands_alone = not end and start not in linked
-        if stands_alone and (math.isnan(count) or heading_key(start) in TOTALS):
-            continue
         if start and end and not symbol:
             raise source.error(
                 f"the move from {quoted(start)} to {quoted(end)} has no symbol.", line

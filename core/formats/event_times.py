@@ -1,8 +1,5 @@
 """The times in a table's column, as microseconds. A day and month are never guessed apart."""
 
-import calendar
-import datetime
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -11,23 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Bools, Floats, Ints
+from veilflow.core.formats.dates import clock_seconds, fitting, readings
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.table_arrays import Grid, texts
 from veilflow.core.formats.tables import quoted
 from veilflow.core.weblog.columns import Column, matching, take
 
 _SECOND = 10**6
+_STRAY_SHARE = 0.02
 _NUMBER = r"^([+-]?\d[\d.,' ]*([eE][+-]?\d+)?)?$"
 _DOTTED_DATE = r"^\d\d?\.\d\d?\.\d\d(\d\d)?( |$)|^\d{4}\.\d\d?\.\d"
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T ]?([0-2]\d)([0-5]\d)([0-5]\d)(Z?))?$"
 _HALVES = r"^\[?(?P<day>.*?)(?:(?:^|[ T,:_]+)(?P<clock>\d\d?:\d\d.*?))?\]?$"
-_CLOCK = re.compile(
-    r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
-    r"\s*(?:z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?",
-    re.IGNORECASE | re.ASCII,
-)
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _WORDING = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -47,7 +39,18 @@ def read_times(grid: Grid, options: ReadOptions, rows: Bools) -> tuple[Floats, b
     if found is None:
         found = _spelled(grid, Column(column.codes, values), grid.lines[rows], options.date_order)
     times[rows] = found[column.codes]
+    _check_read(grid, column, np.isnan(times[rows]), grid.lines[rows])
     return times, True
+
+
+def _check_read(grid: Grid, column: Column, is_unread: Bools, lines: Ints) -> None:
+    """A stray cell is dropped, but a spelling that is not read would take whole months away."""
+    is_unread &= column.matches(r"[1-9].*\d\d") if is_unread.any() else False
+    if len(np.unique(column.codes[is_unread])) > 1 and is_unread.mean() > _STRAY_SHARE:
+        row = int(is_unread.argmax())
+        cell = quoted(column.values[int(column.codes[row])].as_py())
+        cause = f"the time {cell} cannot be read. Write times as 2024-05-13 17:30:00."
+        raise grid.source.error(cause, int(lines[row]))
 
 
 def _are_numbers(column: Column) -> bool:
@@ -66,13 +69,16 @@ def _with_dates(time: Column, date: Column) -> Column:
 def _from_numbers(grid: Grid, options: ReadOptions, rows: Bools) -> tuple[Floats, bool]:
     """Seconds since 1970, or their thousandths, millionths or billionths, by their size."""
     column = grid.columns["time"][rows]
-    if matching(column.values, r"^\d+$").all():
+    if matching(column.values, r"^\d{1,19}$").all():
         numbers = np.full(len(rows), np.nan)
         numbers[rows] = np.from_dlpack(pc.cast(column.values, pa.float64()))[column.codes]
     else:
         numbers = grid.numbers("time", options.decimal, rows)
     known = numbers[~np.isnan(numbers)]
     usual = float(np.median(known)) if len(known) else 0
+    if 30_000 <= usual < 60_000 and (known % 1).any():
+        # A spreadsheet counts days.
+        return np.round(numbers * 86_400, 3) * _SECOND, True
     for unit in (1, 10**3, 10**6, 10**9):
         if 10**8 <= usual / unit < 10**10:
             return numbers * (_SECOND / unit), True
@@ -97,7 +103,7 @@ def _spelled(grid: Grid, column: Column, lines: Ints, order: str) -> Floats:
     dates = _dates(grid, days, day.codes[column.codes], lines, order)
     if days == [""]:
         dates[:] = [0] if any(clocks) else [np.nan]
-    seconds = np.array([_seconds(text) for text in clocks], np.float64)
+    seconds = np.array([clock_seconds(text) for text in clocks], np.float64)
     has_zone = matching(clock.values, r"(?i)[+-]\d|z$|utc|gmt")[np.array(clocks) != ""]
     if has_zone.any() and not has_zone.all():
         grid.source.note("some times have a UTC offset and some have none. Those are read as UTC.")
@@ -108,59 +114,21 @@ def _spelled(grid: Grid, column: Column, lines: Ints, order: str) -> Floats:
 
 def _dates(grid: Grid, days: list[str], codes: Ints, lines: Ints, order: str) -> Floats:
     """Each day's number, in the one order of day and month that fits them all."""
-    orders = [order] if order != "auto" else ["dmy", "mdy"]
-    if order == "auto" and any(re.fullmatch(r"\d\d-\d\d-\d\d", day) for day in days):
-        orders.append("ymd")
-    readings = np.array([[_day_number(day, one) for day in days] for one in orders], np.float64)
-    is_date = ~np.isnan(readings)
-    fitting = np.flatnonzero((is_date == is_date.any(axis=0)).all(axis=1))
+    by_order = readings(days, order)
+    is_date = {one: ~np.isnan(numbers) for one, numbers in by_order.items()}
 
     def refuse(which: Bools, cause: str) -> Exception:
         row = int(which[codes].argmax())
         message = f"the date {quoted(days[codes[row]])} {cause} Set the option date_order."
         return grid.source.error(message, int(lines[row]))
 
-    if not len(fitting):
-        best = is_date.sum(axis=1).argmax()
-        cause = f"is not {_WORDING[orders[best]]}, as other dates are."
-        raise refuse(is_date.any(axis=0) & ~is_date[best], cause)
-    dates: Floats = readings[fitting[0]]
-    for other in fitting[1:]:
-        differs = is_date[other] & (readings[other] != dates)
+    if not (possible := fitting(by_order)):
+        best = max(is_date, key=lambda one: is_date[one].sum())
+        cause = f"is not {_WORDING[best]}, as other dates are."
+        raise refuse(np.logical_or.reduce(list(is_date.values())) & ~is_date[best], cause)
+    (first, dates), *others = possible.items()
+    for other, numbers in others:
+        differs = is_date[other] & (numbers != dates)
         if differs.any() and is_date[other].sum() > 1:
-            ways = " or ".join(_WORDING[orders[at]] for at in (fitting[0], other))
-            raise refuse(differs, f"may be {ways}.")
+            raise refuse(differs, f"may be {_WORDING[first]} or {_WORDING[other]}.")
     return dates
-
-
-def _day_number(text: str, order: str) -> float:
-    fields = re.findall(r"[0-9]+|[a-z]{3,}", _WEEKDAY.sub("", text[:60].casefold()))
-    if len(fields) != 3:
-        return np.nan
-    if len(fields[0]) == 4 and fields[0].isdigit():
-        order = "ymd"
-    elif fields[0].isalpha():
-        order = "mdy"
-    elif fields[1].isalpha() and order != "ymd":
-        order = "dmy"
-    year, month, day = (fields[order.index(letter)] for letter in "ymd")
-    try:
-        century = 0 if len(year) > 2 else 2000 if int(year) < 69 else 1900
-        number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
-        date = datetime.date(int(year) + century, number, int(day))
-    except (ValueError, OverflowError):
-        return np.nan
-    return calendar.timegm(date.timetuple()) // 86_400
-
-
-def _seconds(text: str) -> float:
-    """Seconds after midnight in UTC."""
-    if not (clock := _CLOCK.fullmatch(text)):
-        return np.nan if text else 0
-    hour, minute, second = int(clock[1]), int(clock[2]), float((clock[3] or "0").replace(",", "."))
-    if hour > 24 or minute > 59 or second >= 61:
-        return np.nan
-    if clock[4]:
-        hour = hour % 12 + 12 * (clock[4] in "pP")
-    offset = (60 * int(clock[6] or 0) + int(clock[7] or 0)) * (-1 if clock[5] == "-" else 1)
-    return 60 * (60 * hour + minute - offset) + second

@@ -1,6 +1,5 @@
 """What GeoJSON's features say beside streets: junctions' positions, and counts."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from veilflow.core.errors import InputError
 from veilflow.core.formats.link_counts import LinkCount
+from veilflow.core.formats.numbers import AMOUNT, amount_in
 from veilflow.core.formats.positions import LONLAT, Nodes, nodes_of
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import quoted
@@ -68,10 +68,6 @@ def _numbers(
 ) -> Iterator[tuple[str, float]]:
     for direction, keys in names.items():
         if key := next((key for key in keys if key in values), None):
-            try:
-                number = float(values[key])
-            except ValueError:
-                number = math.nan
-            if not 0 <= number < math.inf:
-                raise InputError(f"{key} is {quoted(values[key])}, not a number of 0 or more")
+            if (number := amount_in(values[key])) is None:
+                raise InputError(f"{key} is {quoted(values[key])}, not {AMOUNT}")
             yield direction, number

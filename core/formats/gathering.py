@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 from veilflow.core.arrays import Floats
 from veilflow.core.errors import LimitError
 from veilflow.core.formats.parameters import MAX_PERIOD_CELLS
-from veilflow.core.formats.periods import Period, in_time_order
+from veilflow.core.formats.periods import Period, in_time_order, named_alike
 from veilflow.core.results import counted
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
@@ -71,11 +71,11 @@ def _with_counted_turns(
     return network, [count for count in counts if count.at not in unused]
 
 
-def _added(counts: Iterable[Count], notices: list[str]) -> dict[Period, _Values]:
+def _added(counts: Sequence[Count], notices: list[str]) -> dict[Period, _Values]:
     by_period: dict[Period, _Values] = defaultdict(lambda: defaultdict(dict))
-    repeats = 0
+    repeats, spelling = 0, named_alike(dict.fromkeys(count.period for count in counts))
     for period, kind, at, value in counts:
-        values = by_period[period][kind]
+        values = by_period[spelling[period]][kind]
         repeats += at in values and at != REST and not math.isnan(value)
         values[at] = values.get(at, 0.0) + value
     if repeats:

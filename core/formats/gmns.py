@@ -19,6 +19,7 @@ from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Ground, Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import Header, Roles, Table, find_header, read_standard_table
+from veilflow.core.formats.totals import without_footer
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.streets import REVERSE_SUFFIX
 
@@ -66,7 +67,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
         if kind in tables:
             first = tables[kind].source.name
             raise source.error(f"a data set has one {kind} table, and {first} is one already.")
-        tables[kind] = read_standard_table(source, header, _TABLES[kind][0])
+        tables[kind] = without_footer(read_standard_table(source, header, _TABLES[kind][0]))
     config = tables["config"].columns if "config" in tables else {}
     crs, speed_unit = ("".join(config.get(role, [])[:1]) for role in ("crs", "speed"))
     crs = f"EPSG:{crs}" if crs.isdecimal() else crs
@@ -151,7 +152,7 @@ def _movements(table: Table, links: Links, options: ReadOptions) -> Iterator[Cou
         table.cells("node_id"),
         table.cells("allowed_uses"),
         table.cells("is_turn_bay_connector"),
-        periods.periods_of(table, pairs),
+        periods.periods_of(table, pairs, options.date_order),
         volumes_of(table, options),
         strict=True,
     )

@@ -12,7 +12,7 @@ from veilflow.core.formats.gathering import Count
 from veilflow.core.formats.link_lists import network_of_links
 from veilflow.core.formats.numbers import read_counts, read_numbers
 from veilflow.core.formats.osm_tags import KM_PER_MILE
-from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.parameters import MAX_NUMBER, ReadOptions
 from veilflow.core.formats.periods import Period
 from veilflow.core.formats.positions import Nodes, placed
 from veilflow.core.formats.street_properties import DEFAULT_SPEED
@@ -144,7 +144,7 @@ def _wkt_lines(table: Table) -> list[Floats]:
             xy = np.array([(float(x), float(y)) for x, y, *_ in map(str.split, points)])
         except ValueError:
             xy = np.array([math.nan])
-        if not np.isfinite(xy).all():
+        if not (abs(xy) < MAX_NUMBER).all():
             raise table.source.error(f"the geometry {quoted(text)} is not valid WKT.", line)
         lines.append(xy if points else _NO_BENDS)
     return lines

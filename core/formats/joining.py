@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from veilflow.core.errors import InputError
+from veilflow.core.formats.link_lists import check_turns
 from veilflow.core.formats.lookup import Lookup
 from veilflow.core.formats.parts import Ground, Named
 from veilflow.core.formats.positions import Nodes, drawn_like, placed
@@ -46,4 +47,5 @@ def _given_network(named: Sequence[Named], nodes: Nodes | None) -> Lookup | None
         network = placed(network, nodes)
     elif nodes and not others:
         nodes.source.note("not used, as the network has positions of its own.")
+    check_turns(network)
     return Lookup(network, part.ways)

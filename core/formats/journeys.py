@@ -19,7 +19,8 @@ from veilflow.core.formats.layouts import Layout, column_name, unused_like
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import DELIMITERS, TOTAL_ROW, Header, heading_key
+from veilflow.core.formats.tables import DELIMITERS, Header, heading_key
+from veilflow.core.formats.totals import TOTAL_ROW
 from veilflow.core.sequences import Sequences
 
 WEIGHTS = (

@@ -15,6 +15,7 @@ from veilflow.core.formats.periods import Period
 from veilflow.core.formats.positions import LONLAT, transformed
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import heading_key, quoted, standard_cell
+from veilflow.core.formats.totals import is_total
 from veilflow.core.results import counted
 from veilflow.core.routes.streets import REVERSE_SUFFIX, Drawn
 
@@ -67,6 +68,10 @@ class _UnplacedError(Exception):
     """Says why, in words that follow the count's name."""
 
 
+def is_two_way(direction: str) -> bool:
+    return direction not in _ALONG and (heading_key(direction) in _BOTH or is_total(direction))
+
+
 def drawn_as(lookup: Lookup, name: str) -> Drawn:
     """The links of the way or link with this id, in both directions."""
     name = name.removesuffix(REVERSE_SUFFIX)
@@ -74,6 +79,7 @@ def drawn_as(lookup: Lookup, name: str) -> Drawn:
         if way in lookup.ways:
             return lookup.ways[way]
     index = lookup.network.link_index
+    name = name if name in index else standard_cell(name) or name
     ids = ((name, True), (name + REVERSE_SUFFIX, False))
     return [(index[link], along) for link, along in ids if link in index]
 
@@ -135,7 +141,7 @@ class _Placer:
             return along
         if word in _COMPASS:
             return _COMPASS[word]
-        if word not in _BOTH:
+        if not is_two_way(row.direction):
             raise self.source.error(
                 f"the direction {quoted(row.direction)} is none of forward, backward, both and "
                 "the points of the compass.",

@@ -7,6 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from veilflow.core.arrays import Bools
+from veilflow.core.errors import LimitError
+from veilflow.core.formats.parameters import MAX_TURNS
+from veilflow.core.formats.tables import quoted
 from veilflow.core.routes.network import Network
 
 
@@ -23,7 +26,9 @@ def network_of_links(ends: Sequence[tuple[str, str]], ids: Sequence[str] = ()) -
             link = f"{base}#{uses[base] + 1}"
         links[link] = None
     tail, head = np.array(numbers, dtype=np.int64).reshape(-1, 2).T.copy()
-    return Network(junctions=tuple(junctions), links=tuple(links), tail=tail, head=head)
+    network = Network(junctions=tuple(junctions), links=tuple(links), tail=tail, head=head)
+    check_turns(network)
+    return network
 
 
 def network_of_turns(turns: Iterable[tuple[str, str]]) -> Network:
@@ -45,6 +50,19 @@ def network_of_turns(turns: Iterable[tuple[str, str]]) -> Network:
         head=junction[1::2].astype(np.int64),
         turns=pairs,
     )
+
+
+def check_turns(network: Network) -> None:
+    """Where a network lists no turns, each link into a junction may turn into each link out."""
+    into, out = (
+        np.bincount(end, minlength=len(network.junctions)) for end in (network.head, network.tail)
+    )
+    if network.turns is None and into @ out > MAX_TURNS:
+        busiest = network.junctions[int((into * out).argmax())]
+        raise LimitError(
+            f"The network has {into @ out:,} turns, past the limit of {MAX_TURNS:,}. Most are at "
+            f"junction {quoted(busiest)}."
+        )
 
 
 def with_turns(network: Network, closed: Bools, listed: Iterable[tuple[int, int]] = ()) -> Network:

@@ -14,7 +14,7 @@ from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.table_arrays import Grid, read_grid
-from veilflow.core.formats.tables import Header
+from veilflow.core.formats.tables import Header, quoted
 from veilflow.core.sequences import Sequences
 from veilflow.core.weblog.columns import Column
 from veilflow.core.weblog.sessions import split_sessions
@@ -78,11 +78,16 @@ def _kept(grid: Grid, options: ReadOptions) -> _Rows:
     columns = grid.columns
     owner = "case" if "case" in columns else "visitor"
     unwanted = {f"no {owner}": grid.blank(owner), "no item": grid.blank("item")}
+    _check_ids(grid, owner)
     whole: Bools = ~np.logical_or.reduce(list(unwanted.values()))
     if "quantity" in columns:
         # Only the sign matters, however an accounting program writes it.
         unwanted["return"] = columns["quantity"].matches(r"^[-−–(].*[1-9]|[1-9].*-$")
-        unwanted["zero"] = columns["quantity"].matches(r"^[-+]?[.,]?0[0.,]*$")
+        unwanted["zero"] = columns["quantity"].matches(r"^[-+]?[.,]?0[0.,]*([eE].*)?$")
+        # A row of units may stand under the header.
+        is_wordy = ~columns["quantity"].matches(r"^$|\d")
+        if is_wordy[0] and not is_wordy[1:].any() and len(is_wordy) > 1:
+            unwanted = {"total": is_wordy, **unwanted}
     if "lifecycle" in columns and columns["lifecycle"].matches("(?i)^complete$").any():
         unwanted["incomplete"] = ~columns["lifecycle"].matches("(?i)^(complete)?$")
     time = None
@@ -97,6 +102,17 @@ def _kept(grid: Grid, options: ReadOptions) -> _Rows:
     kept, account = grid.sift(unwanted)
     named = {role: columns[role][kept] for role in ("case", "visitor", "item") if role in columns}
     return _Rows(named, None if time is None else time[kept], account)
+
+
+def _check_ids(grid: Grid, role: str) -> None:
+    column = grid.columns[role]
+    if (rounded := column.matches(r"^\d[.,]\d{1,5}E\+[12]\d$")).any():
+        row = int(rounded.argmax())
+        raise grid.source.error(
+            f"the {role} {quoted(column.values[int(column.codes[row])].as_py())} is a long id that "
+            "a spreadsheet has rounded, so it stands for many. Export that column as text.",
+            int(grid.lines[row]),
+        )
 
 
 def _joined(columns: Sequence[Column]) -> Column:

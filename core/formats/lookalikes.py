@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from veilflow.core.formats.baskets import find_separator
-from veilflow.core.formats.sources import HEAD_BYTES, Source
+from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import DELIMITERS, TITLE_ROWS, heading_key, sample_rows
 from veilflow.core.formats.xml_elements import root_tag
 
@@ -27,7 +27,7 @@ _XML_ROOTS = {
 # Patterns of a file's start.
 _TEXT = {
     r'\s*\{\s*".*\}\s*\n\s*\{\s*"': "JSON lines",
-    r"""\s*(\{\s*["'}]|\[\s*[\[{"'\]]|\[\s*\d+\s*,)""": "JSON",
+    r"""(\s*+//.*+)*+\s*(\{\s*["'}]|\[\s*[\[{"'\]]|\[\s*\d+\s*,)""": "JSON",
     r"\s*<[?!]": "XML",
     r"(#.*\n)*#Fields:": "a W3C log without a time, URL or client",
     r"(?is)(\s*%[^\n]*\n)*+\s*@relation": "an ARFF table",
@@ -64,7 +64,7 @@ def has_clutter_name(source: Source) -> bool:
 
 
 def is_empty(source: Source) -> bool:
-    return not source.sample.strip() and len(source.head) < HEAD_BYTES
+    return not source.sample.strip() and source.is_short
 
 
 def is_sumo_settings(source: Source) -> bool:
@@ -76,6 +76,8 @@ def foreign_format(source: Source) -> str | None:
     for magic, kind in _BINARY.items():
         if re.match(magic, source.head, re.DOTALL):
             return kind
+    if re.match(rb"([\t-~]\0){8}|(\0[\t-~]){8}", source.head):
+        return "UTF-16 without a byte-order mark (save it as UTF-8)"
     if re.search(r"[\x00-\x08\x0e-\x19]", source.sample):
         return "a binary file"
     if (root := root_tag(source)) and re.search(r'</|/>|="', source.sample):
@@ -150,8 +152,11 @@ def _kind_by_columns(first: list[str], body: list[list[str]]) -> str | None:
         return None
     columns = [set(column) - {""} for column in zip(*body, strict=True)]
     flags = [{cell.casefold() for cell in column} <= _FLAGS for column in columns]
-    # The first column may name the rows.
-    if all(flags[1:]) and any(columns[1:]) and (len(first) > 2 or flags[0]):
+    # The first column may name the rows, and a few cells may hold units or errors.
+    cells = [cell.casefold() in _FLAGS for row in body for cell in row[1:] if cell]
+    is_named = not any(cell.casefold() in _FLAGS or cell.isdigit() for cell in first[1:])
+    are_flags = all(flags[1:]) or (is_named and len(cells) > 5 and 4 * sum(cells) >= 3 * len(cells))
+    if are_flags and any(columns[1:]) and (len(first) > 2 or flags[0]):
         return "a table of 0s and 1s, one column for each item"
     numeric = [len(column) > 1 and all(map(_QUANTITY.fullmatch, column)) for column in columns]
     headed = [cell and not _QUANTITY.fullmatch(cell) for cell in first]

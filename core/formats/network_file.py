@@ -9,7 +9,6 @@ Version 1 must stay readable for ever.
 """
 
 import json
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -20,7 +19,8 @@ import numpy as np
 
 from veilflow.core.arrays import Floats, Ints
 from veilflow.core.errors import InputError
-from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.json_files import parse_json
+from veilflow.core.formats.parameters import MAX_NUMBER, ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.routes.network import Network
@@ -49,12 +49,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
     source, *others = sources
     if others:
         raise others[0].error(f"a data set has one network, and {source.name} is one too.")
-    text = source.text()
-    try:
-        stored = json.loads(text, parse_int=float)
-    except (ValueError, RecursionError) as error:
-        cause = "the file is cut short or damaged: it is not valid JSON."
-        raise source.error(cause, getattr(error, "lineno", None)) from None
+    stored = parse_json(source.text(), source.name, parse_int=float)
     try:
         return _parts(stored)
     except InputError as error:
@@ -211,11 +206,11 @@ def _pair_of(fits: Callable[[object], bool]) -> Callable[[object], bool]:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, float) and math.isfinite(value)
+    return isinstance(value, float) and abs(value) < MAX_NUMBER
 
 
 def _is_amount(value: object) -> bool:
-    return value is None or (isinstance(value, float) and 0 <= value < math.inf)
+    return value is None or (isinstance(value, float) and 0 <= value < MAX_NUMBER)
 
 
 def _is_line(value: object) -> bool:

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from veilflow.core.formats.numbers import read_numbers
+from veilflow.core.formats.numbers import read_numbers, with_whole_ids
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.positions import LONLAT, Nodes, nodes_of
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import Header, Table, find_header, read_table
+from veilflow.core.formats.totals import without_footer
 
 DEGREES = {"longitude": {"lon", "long", "lng", "longitude"}, "latitude": {"lat", "latitude"}}
 _ROLES = {
@@ -32,7 +33,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
         raise others[0].error(f"a data set has one table of nodes, and {source.name} is one.")
     if (header := _header(source)) is None:
         raise source.error("a table of nodes needs the columns id, x and y, or id, lon and lat.")
-    return Parts(nodes=table_nodes(read_table(source, header), options))
+    return Parts(
+        nodes=table_nodes(with_whole_ids(without_footer(read_table(source, header)), "id"), options)
+    )
 
 
 def table_nodes(table: Table, options: ReadOptions, crs: str | None = None) -> Nodes:

@@ -2,11 +2,16 @@
 
 import math
 import re
+from dataclasses import replace
 
-from veilflow.core.formats.tables import Table, quoted
+from veilflow.core.formats.parameters import MAX_NUMBER
+from veilflow.core.formats.tables import Table, quoted, standard_cell
 
+AMOUNT = f"a number of at least 0 and under {MAX_NUMBER:g}"
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
-_SPACING = " '’\u202f\u2009"
+# A typeset minus and space, and the wide digits of East Asian keyboards.
+_ASCII = str.maketrans("−\u2009０１２３４５６７８９．，", "- 0123456789.,")
+_SPACING = " '’"
 
 
 def _spelling(mark: str, thousands: str) -> re.Pattern[str]:
@@ -20,6 +25,15 @@ _PLAIN = {
     name: str.maketrans(mark, ".", thousands + _SPACING)
     for name, (mark, thousands) in _MARKS.items()
 }
+
+
+def amount_in(text: str) -> float | None:
+    """The `AMOUNT` that a program wrote, with a decimal point, or None if the text is none."""
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if 0 <= number < MAX_NUMBER else None
 
 
 def read_counts(table: Table, role: str, *, decimal: str) -> list[float]:
@@ -38,14 +52,14 @@ def read_numbers(table: Table, role: str, *, decimal: str, grouped: bool = True)
     """
     cells = table.columns[role]
     marks = list(_MARKS) if decimal == "auto" else [decimal]
-    marked = [cell for cell in dict.fromkeys(cells) if cell and not _is_whole(cell)]
+    marked = {c: _in_ascii(c) for c in dict.fromkeys(cells) if c and not _is_whole(c)}
 
     def refuse(cell: str, cause: str) -> Exception:
         line = table.lines[cells.index(cell)]
         return table.source.error(f"the {role} {quoted(cell)} {cause}", line)
 
-    for cell in marked:
-        fitting = [mark for mark in _MARKS if _SPELLINGS[mark].fullmatch(cell)]
+    for cell, text in marked.items():
+        fitting = [mark for mark in _MARKS if _SPELLINGS[mark].fullmatch(text)]
         if not fitting:
             raise refuse(cell, "is not a number. Leave the cell blank if it is unknown.")
         if not set(fitting) & set(marks):
@@ -54,18 +68,32 @@ def read_numbers(table: Table, role: str, *, decimal: str, grouped: bool = True)
 
     if marked and not grouped and len(marks) > 1:
         marks = ["comma" if any("," in cell for cell in marked) else "point"]
-    values = {cell: _value(cell, marks[0]) for cell in marked}
+    values = {cell: _value(text, marks[0]) for cell, text in marked.items()}
     for cell, value in values.items():
-        other = _value(cell, marks[-1])
+        other = _value(marked[cell], marks[-1])
         # In comma-separated files a point is the decimal mark.
         if value != other and not (table.delimiter == "," and "." in cell):
             raise refuse(
                 cell, f"may mean {value:g} or {other:g}. Set the option decimal to point or comma."
             )
-        if math.isinf(value):
-            raise refuse(cell, "is too large.")
+        if abs(value) >= MAX_NUMBER:
+            raise refuse(cell, f"is too large: the limit is {MAX_NUMBER:g}.")
     values[""] = math.nan
     return [values[cell] if cell in values else float(cell) for cell in cells]
+
+
+def with_whole_ids(table: Table, *roles: str) -> Table:
+    """A data frame writes 7 as 7.0 throughout a column of whole numbers that has a blank."""
+    names = {role: set(table.columns[role]) - {""} for role in roles if role in table.columns}
+    if not all(standard_cell(name).isdecimal() for some in names.values() for name in some):
+        return table
+    floats = [role for role in names if all(name.endswith(".0") for name in names[role])]
+    whole = {role: list(map(standard_cell, table.columns[role])) for role in floats}
+    return replace(table, columns={**table.columns, **whole})
+
+
+def _in_ascii(cell: str) -> str:
+    return cell if cell.isascii() else cell.translate(_ASCII)
 
 
 def _is_whole(cell: str) -> bool:

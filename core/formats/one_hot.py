@@ -11,7 +11,8 @@ from veilflow.core.formats.long_tables import EVENTS, ORDERS
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import TITLE_ROWS, TOTAL_ROW, Header, quoted, sample_rows
+from veilflow.core.formats.tables import TITLE_ROWS, Header, quoted, sample_rows
+from veilflow.core.formats.totals import TOTAL_ROW
 from veilflow.core.sequences import Sequences
 
 _YES = r"1([.,]0+)?|true|t|yes|y|x|wahr|vrai"
@@ -29,7 +30,7 @@ ONE_HOT = Layout(
 def recognise(source: Source, options: ReadOptions | None = None) -> bool:
     header = header_of(source, options)
     rows, items = rows_under(source, header), _item_positions(header)
-    if len(rows) > 2 and re.search(TOTAL_ROW, rows[-1][0]):
+    if len(rows) > 2 and (re.search(TOTAL_ROW, rows[-1][0]) or _is_note(rows[-1])):
         rows.pop()
     cells = {row[at].casefold() for row in rows for at in items}
     if len(items) < 2 or not any(cells) or not all(map(_FLAG.fullmatch, cells)):
@@ -70,7 +71,6 @@ def read(source: Source, options: ReadOptions) -> Parts:
     # Items are in quotation marks, so that none is taken for a role.
     positions = {**header.positions, **{f"“{item}” cell": [at] for item, at in items.items()}}
     grid = read_grid(source, replace(header, positions=positions))
-    rows = np.ones(len(grid.lines), np.bool_)
     unwanted = {}
     if "case" in grid.columns:
         unwanted["total"] = grid.columns["case"].matches(TOTAL_ROW)
@@ -78,7 +78,10 @@ def read(source: Source, options: ReadOptions) -> Parts:
         cells = [grid.columns[f"“{item}” cell"] for item in items]
         if any(column.matches("(?i)^[0fn]").any() for column in cells):
             unwanted["total"] |= np.logical_and.reduce([column.matches("^$") for column in cells])
-        rows = ~unwanted["total"]
+    else:
+        last = [column.values[int(column.codes[-1])].as_py() for column in grid.columns.values()]
+        unwanted["total"] = (grid.lines == grid.lines[-1]) & _is_note(last)
+    rows = ~unwanted["total"]
     weights = grid.counts("weight", options.decimal, rows) if "weight" in grid.columns else None
     if weights is not None:
         unwanted |= {"no weight": np.isnan(weights), "zero": weights == 0}
@@ -103,6 +106,10 @@ def read(source: Source, options: ReadOptions) -> Parts:
         None if weights is None else weights[kept],
     )
     return Parts(sequences=sequences, accounts=[account])
+
+
+def _is_note(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) == 1 and " " in max(cells)
 
 
 def _item_positions(header: Header) -> list[int]:

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from veilflow.core.errors import InputError
+from veilflow.core.errors import InputError, LimitError
 from veilflow.core.formats.osm_tags import CAR_MODES, blocks_cars, driving_speeds, for_cars
-from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.parameters import MAX_FILE_BYTES, MAX_MAP_POINTS, ReadOptions
 from veilflow.core.formats.parts import Parts
+from veilflow.core.formats.pbf_size import unpacked_size
 from veilflow.core.formats.sources import Source
+from veilflow.core.formats.unpacking import check_size
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.streets import (
     Line,
@@ -27,6 +29,8 @@ from veilflow.core.routes.streets import (
 
 if TYPE_CHECKING:
     from osmium.io import FileBuffer
+
+_DECLARATION = re.compile(r"<\?xml[^>]*>")
 
 Positions = dict[int, tuple[float, float]]
 
@@ -47,14 +51,17 @@ def is_osm(head: bytes) -> bool:
 
 
 def recognise(source: Source) -> bool:
-    return is_osm(source.head)
+    return is_osm(source.sample.encode() if source.is_wide else source.head)
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
     source, *others = sources
     if others:
         raise others[0].error(f"a data set has one network, and {source.name} is one already.")
-    streets, notices = _read_map(source.content(), source.name)
+    content = source.content()
+    if source.is_wide:
+        content = _DECLARATION.sub("", source.decoded(), count=1).encode()
+    streets, notices = _read_map(content, source.name)
     for notice in notices:
         source.note(notice)
     return Parts(network=streets.network, ways=streets.ways)
@@ -72,6 +79,8 @@ def _read_map(content: bytes, name: str) -> tuple[StreetMap, list[str]]:
     """
     import osmium
 
+    if _is_pbf(content):
+        check_size(name, unpacked_size(content), MAX_FILE_BYTES)
     source = osmium.io.FileBuffer(content, "pbf" if _is_pbf(content) else "osm")
     try:
         ways, positions, closed = _read_ways(source)
@@ -81,7 +90,9 @@ def _read_map(content: bytes, name: str) -> tuple[StreetMap, list[str]]:
         usable = sorted(positions.keys() - barriers)
         point_of = {node: point for point, node in enumerate(usable)}
         restrictions = list(_read_restrictions(source, point_of))
-    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+    except LimitError as error:
+        raise LimitError(f"{name}: {error}") from None
+    except (IndexError, RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise InputError(f"not valid OpenStreetMap data ({error})", file=name) from error
     if not ways:
         raise InputError("it holds no street that a car may drive", file=name)
@@ -106,7 +117,7 @@ def _read_ways(source: FileBuffer) -> tuple[dict[int, _Way], Positions, int]:
     """The drivable ways, any positions in them (Overpass's `out geom`), and how many others."""
     import osmium
 
-    ways, others = {}, 0
+    ways, others, points = {}, 0, 0
     positions: Positions = {}
     roads = osmium.filter.KeyFilter("highway")
     for way in osmium.FileProcessor(source, osmium.osm.WAY).with_filter(roads):
@@ -114,6 +125,10 @@ def _read_ways(source: FileBuffer) -> tuple[dict[int, _Way], Positions, int]:
         tags = dict(way.tags)
         speeds = driving_speeds(tags)
         if way.visible and any(speeds):
+            if (points := points + len(way.nodes)) > MAX_MAP_POINTS:
+                raise LimitError(
+                    f"its streets have over {MAX_MAP_POINTS:,} points. Export a smaller area."
+                )
             nodes = list(way.nodes)
             street = tags.get("name") or tags.get("ref", "")
             ways[way.id] = _Way([node.ref for node in nodes], street, speeds)

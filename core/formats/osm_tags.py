@@ -33,7 +33,7 @@ _OTHER_HIGHWAYS = {
 CAR_MODES = ("motorcar", "motor_vehicle", "vehicle")
 _OPEN = {"yes", "permissive", "designated", "destination", "customers", "discouraged", "unknown"}
 _SOLID_BARRIERS = {"block", "bollard", "bus_trap", "cycle_barrier", "jersey_barrier", "planter"}
-_SPEED = re.compile(r"(\d+(?:\.\d+)?)\s*(mph)?", re.IGNORECASE)
+_SPEED = re.compile(r"(\d{1,4}(?:\.\d{1,6})?)\s*(mph)?", re.IGNORECASE)
 KM_PER_MILE = 1.609344
 
 

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.formats.assembly import assemble
+from veilflow.core.formats.containers import sources_at, unzipped
 from veilflow.core.formats.in_memory import frame_source, list_sequences
 from veilflow.core.formats.layouts import columns_of, likely_header
 from veilflow.core.formats.lookalikes import (
@@ -22,16 +23,27 @@ from veilflow.core.formats.lookalikes import (
     is_sumo_settings,
     is_unknown_table,
 )
-from veilflow.core.formats.parameters import FORMAT, MAX_FILES, ReadOptions, check_options
+from veilflow.core.formats.parameters import (
+    FORMAT,
+    MAX_DATA_BYTES,
+    MAX_FILE_BYTES,
+    MAX_FILES,
+    ReadOptions,
+    check_options,
+)
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.registry import FALLBACK, FORMATS, MAPS, format_of
-from veilflow.core.formats.sources import Source, sources_at, unzipped
+from veilflow.core.formats.sources import Source
+from veilflow.core.formats.unpacking import check_size
+from veilflow.core.partitions import Placement, placed
+from veilflow.core.progress import report
 
 
 def read(
     *sources: object,
     format: str | None = None,
     progress: Callable[[float], object] | None = None,
+    scheduler: str | Placement | None = None,
     **options: object,
 ) -> Dataset:
     """Read files that together form one data set, such as a network and its routes.
@@ -40,6 +52,7 @@ def read(
     DataFrame, or a list of lists of items. Formats are recognised from the content
     unless `format` names one. The options are those of `parameters.READ_OPTIONS`.
     `progress` is given the share that is done, from 0 to 1, and may raise to cancel.
+    With the address of a Dask `scheduler`, its workers read any access logs.
 
     >>> read([["a", "b"], ["a"]]).sequences.to_lists()
     [['a', 'b'], ['a']]
@@ -59,21 +72,29 @@ def read(
             is_blank = all(map(is_empty, files))
             cause = "it is empty." if is_blank else "it holds no trips, counts or network."
             raise InputError(cause, file=name)
-        if progress:
-            _watch([file for group in groups.values() for file in group], progress)
+        _check_total(name, [file for kind in groups if kind != "log" for file in groups[kind]])
+        progress = progress or partial(report, "Reading")
+        _watch([file for group in groups.values() for file in group], progress)
         for format_name, group in groups.items():
             _note_copies(group)
             parts = FORMATS[format_name].read(group, settings)
             named.append((_name([file.name for file in group]), parts))
-        dataset = assemble(name, named, settings)
-    if progress:
-        progress(1.0)
+        placement = stack.enter_context(placed(scheduler))
+        dataset = assemble(name, named, settings, placement)
+    progress(1.0)
     notices = [notice for file in files for notice in file.notices]
     return replace(
         dataset,
         formats=tuple(groups) or (FALLBACK,),
         notices=tuple(dict.fromkeys([*notices, *dataset.notices])),
     )
+
+
+def _check_total(name: str, files: Sequence[Source]) -> None:
+    """All but logs are held in memory, so their sizes add up."""
+    if len(files) * MAX_FILE_BYTES > MAX_DATA_BYTES:
+        for size in accumulate(len(chunk) for file in files for chunk in file.chunks()):
+            check_size(name, size, MAX_DATA_BYTES)
 
 
 def _watch(files: Sequence[Source], progress: Callable[[float], object]) -> None:
@@ -115,10 +136,13 @@ def _is_file_name(row: object) -> bool:
 
 
 def _files(given: Iterable[Path | Source | Parts], stack: ExitStack) -> Iterator[Source]:
+    held = 0
     for one in given:
         if not isinstance(one, Parts):
-            for file in sources_at(one) if isinstance(one, Path) else [one]:
-                yield from unzipped(file, stack)
+            for outer in sources_at(one) if isinstance(one, Path) else [one]:
+                for file in unzipped(outer, stack):
+                    check_size(_label(one), held := held + file.held, MAX_DATA_BYTES)
+                    yield file
 
 
 def _by_format(files: Sequence[Source], options: ReadOptions) -> dict[str, list[Source]]:

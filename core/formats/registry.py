@@ -36,6 +36,7 @@ from veilflow.core.formats.lookalikes import foreign_format, foreign_table
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
+from veilflow.core.formats.tables import check_cells
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ def _one_by_one(
 
     def read_all(sources: Sequence[Source], options: ReadOptions) -> Parts:
         parts = [read(source, options) for source in sources]
+        for source, part in zip(sources, parts, strict=True):
+            check_cells(source, part.sequences.names if part.sequences else ())
         sequences = joined_sequences([p.sequences for p in parts if p.sequences is not None])
         return Parts(sequences=sequences, accounts=[one for p in parts for one in p.accounts])
 

@@ -1,15 +1,14 @@
-"""The release file, a CSV table that describes itself, and its separate key.
+"""The release file, a CSV table that describes itself.
 
     # veilflow release 1 rows=2 items=2 keep=0.5 force_zero=0.25 force_one=0.125 null=0.125 ...
     /cart,/home
     0,1
     1,
 
-Version 1 of both must stay readable for ever.
+Version 1 must stay readable for ever.
 """
 
 import codecs
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, fields
@@ -18,16 +17,19 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from veilflow.core.errors import InputError, ParameterError
+from veilflow.core.formats.key_file import VERSION, check_version, is_key, key_in
+from veilflow.core.formats.key_file import key_bytes as key_bytes
+from veilflow.core.formats.plain_text import without_fence
+from veilflow.core.formats.public_items import read_item_list as read_item_list
 from veilflow.core.formats.sources import Source
 from veilflow.core.rules.bits import pack, unpack
-from veilflow.core.rules.key import Key, restore_names
+from veilflow.core.rules.key import restore_names
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.release import Cells, Release
 
-VERSION = 1
-_SIGNATURE = re.compile(rb'(?:\xef\xbb\xbf)?\s*"?# veilflow release (\d+)')
-_KEY_FORMAT = "veilflow key"
-_KEY_SIGNATURE = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"format"\s*:\s*"veilflow key"')
+_SIGNATURE = re.compile(rb'(?:\xef\xbb\xbf)?\s*"?# veilflow release (\d{1,9})')
+# A title, or a spreadsheet's `sep=` line, may have come to stand above it.
+_FIRST_LINE = re.compile(r'^[ \t,;]*"?(?=# veilflow release \d)', re.MULTILINE)
 # Whatever could split a name, or be trimmed from it, is written as %XX.
 _UNSAFE = re.compile(r'[%,;"\x00-\x1f\x7f-\x9f\u2028\u2029]|\s\Z')
 _BATCH_CELLS = 1 << 19
@@ -43,42 +45,30 @@ def is_release(head: bytes) -> bool:
 
 def recognise(source: Source) -> bool:
     """A release, or the key that comes with one."""
-    return is_release(source.head) or _is_key(source)
+    return _FIRST_LINE.search(source.sample, 0, 4096) is not None or is_key(source)
 
 
 def read_release(sources: Sequence[Source]) -> Release:
     """One release, with its names back if its key is among the files."""
-    keys = [source for source in sources if _is_key(source)]
+    keys = [source for source in sources if is_key(source)]
     if len(keys) == len(sources):
         raise keys[0].error("this is a key. Open it together with its release.")
-    source, *others = (source for source in sources if not _is_key(source))
+    source, *others = (source for source in sources if not is_key(source))
     if others:
         raise others[0].error(f"releases are mined one at a time, and {source.name} is one too.")
-    release = parse_release(source.content(), source.name)
+    text = without_fence(source.decoded())
+    start = max(text.find("# veilflow release", 0, 8192), 0)
+    above = "\n" * len(re.findall("\r\n?|\n", text[:start]))
+    release = parse_release((above + text[start:]).encode(), source.name)
     if not keys:
         return release
-    parsed = [parse_key(key.content(), key.name) for key in keys]
+    parsed = [key_in(key) for key in keys]
     try:
         return restore_names(
             release, next((k for k in parsed if k.id == release.key_id), parsed[0])
         )
     except InputError as error:
         raise error.in_file(keys[0].name) from None
-
-
-def read_item_list(source: Source) -> tuple[str, ...]:
-    """One name a line. A spreadsheet puts quotes around a name that holds a comma."""
-    lines = (line.strip() for line in source.text().split("\n"))
-    names = (
-        line[1:-1].replace('""', '"') if re.fullmatch('".*"', line) else line for line in lines
-    )
-    if listed := tuple(dict.fromkeys(filter(None, names))):
-        return listed
-    raise source.error("the item list is empty.")
-
-
-def _is_key(source: Source) -> bool:
-    return _KEY_SIGNATURE.match(source.head) is not None
 
 
 def release_bytes(release: Release) -> bytes:
@@ -116,10 +106,12 @@ def parse_release(content: bytes, name: str) -> Release:
     signature = _SIGNATURE.match(content)
     if not signature:
         raise InputError("A release starts with '# veilflow release'.", file=name, line=1)
-    _check_version(signature[1].decode(), "release", name)
+    check_version(signature[1].decode(), "release", name)
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    *lines, body = content.removeprefix(codecs.BOM_UTF8).lstrip().split(b"\n", 2)
+    content = content.removeprefix(codecs.BOM_UTF8)
+    first = 1 + content.count(b"\n", 0, content.find(b"#"))
+    *lines, body = content.lstrip().split(b"\n", 2)
     if len(lines) < 2:
         raise InputError("The file is cut short: it ends before its first row.", file=name)
     facts = dict(re.findall(r"(\w+)=([\w.+-]+)", lines[0].decode("latin-1")))
@@ -130,52 +122,15 @@ def parse_release(content: bytes, name: str) -> Release:
             raise ParameterError("It must state at least one row and one item.")
     except (KeyError, ValueError) as error:
         cause = f"It lacks {error}." if isinstance(error, KeyError) else error
-        raise InputError(f"The first line is damaged. {cause}", file=name, line=1) from None
+        raise InputError(f"The first line is damaged. {cause}", file=name, line=first) from None
     return Release(
-        names=_parse_names(lines[1], items, name),
+        names=_parse_names(lines[1], items, name, first + 1),
         rows=rows,
-        cells=_parse_cells(body, rows, items, mechanism, name),
+        cells=_parse_cells(body, rows, items, mechanism, name, first + 2),
         mechanism=mechanism,
         shareable=True,
         key_id=facts.get("key"),
     )
-
-
-def key_bytes(key: Key) -> bytes:
-    content = {"format": _KEY_FORMAT, "version": VERSION, "id": key.id, "names": dict(key.names)}
-    return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()
-
-
-def parse_key(content: bytes, name: str) -> Key:
-    """Read a key. `name` is the file's, for errors."""
-    try:
-        stored = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        line = getattr(error, "lineno", None)
-        raise InputError(
-            "This is not a key file, or it is damaged.", file=name, line=line
-        ) from None
-    if not isinstance(stored, dict) or stored.get("format") != _KEY_FORMAT:
-        raise InputError("This is not a key file.", file=name)
-    _check_version(str(stored.get("version")), "key", name)
-    key_id, names = stored.get("id"), stored.get("names")
-    if not (
-        isinstance(key_id, str)
-        and isinstance(names, dict)
-        and all(isinstance(item, str) for item in names.values())
-        and len(set(names.values())) == len(names)
-    ):
-        raise InputError("The key is damaged: it needs an id and distinct names.", file=name)
-    return Key(key_id, names)
-
-
-def _check_version(version: str, kind: str, name: str) -> None:
-    if version != str(VERSION):
-        raise InputError(
-            f"This {kind} has version {version}, and this Veilflow reads version {VERSION}. "
-            "Upgrade Veilflow.",
-            file=name,
-        )
 
 
 def _batch_rows(items: int) -> int:
@@ -188,23 +143,25 @@ def _escaped(item: str) -> str:
     return text if text[:1].isalpha() or text.startswith("/") else f"'{text}"
 
 
-def _parse_names(line: bytes, items: int, name: str) -> tuple[str, ...]:
+def _parse_names(header: bytes, items: int, name: str, line: int) -> tuple[str, ...]:
     try:
-        cells = line.translate(_SEPARATORS, b'"').decode().split(",")
+        cells = header.translate(_SEPARATORS, b'"').decode().split(",")
     except UnicodeDecodeError:
-        raise InputError("The item names are not in UTF-8.", file=name, line=2) from None
+        raise InputError("The item names are not in UTF-8.", file=name, line=line) from None
     names = tuple(unquote(cell.strip().removeprefix("'")) for cell in cells)
     if not len(names) == len(set(names)) == items:
         raise InputError(
             f"Expected {items:,} distinct item names, as the first line states, "
             f"but found {len(set(names)):,} in {len(names):,} columns.",
             file=name,
-            line=2,
+            line=line,
         )
     return names
 
 
-def _parse_cells(body: bytes, rows: int, items: int, mechanism: Mechanism, name: str) -> Cells:
+def _parse_cells(
+    body: bytes, rows: int, items: int, mechanism: Mechanism, name: str, line: int
+) -> Cells:
     body = body.translate(_SEPARATORS, b'" ')
     # Without its line end, a last row that ends in a comma may have lost its last cell.
     last = body[body.rfind(b"\n") + 1 :]
@@ -231,7 +188,7 @@ def _parse_cells(body: bytes, rows: int, items: int, mechanism: Mechanism, name:
             and not (is_digit[1:] & is_digit[:-1]).any()
             and (mechanism.null or shown.min() >= _ZERO)
         ):
-            raise _row_error(part[1:].tobytes(), items, mechanism, name, first_line=start + 3)
+            raise _row_error(part[1:].tobytes(), items, mechanism, name, first_line=start + line)
         table = np.ascontiguousarray(shown.reshape(size, items).T)
         ones.append(pack(table == _ONE))
         nulls.append(pack(table < _ZERO))
@@ -239,7 +196,7 @@ def _parse_cells(body: bytes, rows: int, items: int, mechanism: Mechanism, name:
         raise InputError(
             f"There are more rows than the {rows:,} that the first line states.",
             file=name,
-            line=rows + 3,
+            line=rows + line,
         )
     return Cells(np.hstack(ones), np.hstack(nulls))
 

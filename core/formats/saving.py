@@ -4,14 +4,19 @@ import csv
 import io
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
+from veilflow.core.formats.containers import only_file, sources_at
 from veilflow.core.formats.export import EXPORTS, as_text
-from veilflow.core.formats.release_file import key_bytes, parse_key, read_item_list, release_bytes
+from veilflow.core.formats.key_file import key_bytes, key_in
+from veilflow.core.formats.public_items import read_item_list
+from veilflow.core.formats.release_file import release_bytes
 from veilflow.core.formats.sources import Source
 from veilflow.core.results import Result
 from veilflow.core.rules.key import Key, replace_columns
@@ -80,14 +85,19 @@ def _extension(path: FilePath) -> str:
 
 def read_items(path: FilePath) -> tuple[str, ...]:
     """A public item list, with one name a line."""
-    with _naming(Path(path), "read"):
-        return read_item_list(Source.from_bytes(Path(path).name, Path(path).read_bytes()))
+    return read_item_list(_file_at(Path(path)))
 
 
 def read_key(path: FilePath) -> Key:
     """The key that gives a release its item names back."""
-    with _naming(Path(path), "read"):
-        return parse_key(Path(path).read_bytes(), Path(path).name)
+    with ExitStack() as stack:
+        return key_in(only_file(_file_at(Path(path)), stack))
+
+
+def _file_at(path: Path) -> Source:
+    if path.is_dir():
+        raise InputError("it cannot be read. It is a folder.", file=str(path))
+    return next(sources_at(path))
 
 
 def write_files(contents: Mapping[Path, bytes], *, private: Path | None = None) -> None:
@@ -95,13 +105,14 @@ def write_files(contents: Mapping[Path, bytes], *, private: Path | None = None) 
     drafts = {path: path.parent / f".veilflow-{secrets.token_hex(6)}" for path in contents}
     try:
         for path, content in contents.items():
-            with _naming(path, "written"):
+            with _naming(path):
                 if path.is_dir():
                     raise IsADirectoryError(0, "It is a folder")
-                drafts[path].touch(0o600 if path == private else 0o666, exist_ok=False)
-                drafts[path].write_bytes(content)
+                _write_draft(drafts[path], content, 0o600 if path == private else 0o666)
+                if path != private and path.is_file():
+                    shutil.copymode(path, drafts[path])
         for path, draft in drafts.items():
-            with _naming(path, "written"):
+            with _naming(path):
                 draft.replace(path)
     finally:
         for draft in drafts.values():
@@ -109,9 +120,29 @@ def write_files(contents: Mapping[Path, bytes], *, private: Path | None = None) 
                 draft.unlink()
 
 
+def _write_draft(draft: Path, content: bytes, mode: int) -> None:
+    """On Linux the draft gets its name once it is whole, so a killed process leaves no part."""
+    with suppress(AttributeError, OSError):
+        unnamed = os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, mode)
+        with os.fdopen(unnamed, "wb") as file:
+            _write_through(file, content)
+            # Only with a descriptor does Python ask the system to follow the link.
+            os.link(f"/proc/self/fd/{unnamed}", draft, src_dir_fd=unnamed)
+            return
+    draft.touch(mode, exist_ok=False)
+    with draft.open("wb") as file:
+        _write_through(file, content)
+
+
+def _write_through(file: BinaryIO, content: bytes) -> None:
+    file.write(content)
+    file.flush()
+    os.fsync(file.fileno())
+
+
 @contextmanager
-def _naming(path: Path, action: str) -> Iterator[None]:
+def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"it cannot be {action}. {error.strerror}.", file=str(path)) from None
+        raise InputError(f"it cannot be written. {error.strerror}.", file=str(path)) from None

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from veilflow.core.errors import InputError
+from veilflow.core.formats.numbers import AMOUNT, amount_in
 from veilflow.core.formats.osm_tags import driving_speeds, is_highway_value, parse_speed
 
 DEFAULT_SPEED = 30.0
@@ -99,11 +100,7 @@ def _text(value: object) -> str:
 def _seconds(values: Mapping[str, str]) -> float | None:
     for key, unit in _SECONDS_PER_UNIT.items():
         if key in values:
-            try:
-                time = float(values[key])
-            except ValueError:
-                time = math.nan
-            if not 0 <= time < math.inf:
-                raise InputError(f"{key} is {values[key]!r}, not a number of 0 or more")
+            if (time := amount_in(values[key])) is None:
+                raise InputError(f"{key} is {values[key][:60]!r}, not {AMOUNT}")
             return time * unit
     return None

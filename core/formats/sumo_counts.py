@@ -102,19 +102,10 @@ def _relations(element: Element, period: Period, path: tuple[str, ...]) -> Itera
 def _interval(element: Element) -> Period:
     if not {"begin", "end"} <= element.attributes.keys():
         return Period()
-    begin, end = _time(element, "begin"), _time(element, "end")
+    begin, end = element.seconds("begin"), element.seconds("end")
     if end < begin:
         raise element.invalid("end", "later than its begin")
     return between(begin, end)
-
-
-def _time(element: Element, name: str) -> float:
-    """Seconds, or SUMO's `hours:minutes:seconds` with any days in front."""
-    parts = element.required(name).split(":")
-    if len(parts) not in (1, 3, 4):
-        raise element.invalid(name, "seconds or hours:minutes:seconds")
-    units = zip(reversed(parts), (1, 60, 3600, 86_400), strict=False)
-    return sum(element.as_amount(name, part) * unit for part, unit in units)
 
 
 def _join(files: Sequence[_File], ground: Ground) -> Parts:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from veilflow.core.arrays import Floats
-from veilflow.core.formats.parameters import ReadOptions
+from veilflow.core.formats.parameters import MAX_NUMBER, ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import quoted
@@ -133,6 +133,6 @@ def _points(element: Element, name: str) -> list[Point]:
 
 def _point(text: str) -> Point:
     x, y, *_ = map(float, text.split(","))
-    if not math.isfinite(x + y):
+    if not abs(x) + abs(y) < MAX_NUMBER:
         raise ValueError(text)
     return x, y

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from veilflow.core.arrays import offsets_of, ranges
-from veilflow.core.errors import InputError
-from veilflow.core.formats.parameters import MAX_REPEATED_EDGES, ReadOptions
+from veilflow.core.errors import InputError, LimitError
+from veilflow.core.formats.parameters import MAX_REPEATED_EDGES, MAX_STEPS, ReadOptions
 from veilflow.core.formats.parts import Parts, Place
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import quoted
@@ -38,6 +38,7 @@ class _Demand:
     trips: Choices = field(default_factory=list)
     vehicle_files: dict[str, Source] = field(default_factory=dict)
     unrouted: Element | None = None
+    repeated: int = 0
 
 
 def recognise(source: Source) -> bool:
@@ -148,8 +149,10 @@ def _route(element: Element, demand: _Demand) -> int | str:
     if not (edges := element.required("edges").strip()):
         raise element.invalid("edges", "a list of edge ids")
     if repeats := int(element.amount("repeat", 0.0)):
-        if repeats * len(edges.split()) > MAX_REPEATED_EDGES:
-            raise element.invalid("repeat", f"small enough to add {MAX_REPEATED_EDGES:,} edges")
+        demand.repeated += repeats * len(edges.split())
+        if demand.repeated > MAX_REPEATED_EDGES:
+            limit = f"small enough that all repeats add at most {MAX_REPEATED_EDGES:,} edges"
+            raise element.invalid("repeat", limit)
         edges = " ".join([edges] * (repeats + 1))
     if edges not in demand.routes:
         demand.routes[edges] = len(demand.routes)
@@ -169,7 +172,7 @@ def _flow_size(flow: Element, interval: dict[str, str]) -> float:
     given = flow.attributes
     if "number" in given:
         return flow.amount("number")
-    duration = _seconds(flow, "end") - _seconds(flow, "begin") if "end" in given else _DAY
+    duration = flow.seconds("end") - flow.seconds("begin") if "end" in given else _DAY
     if duration < 0:
         raise flow.invalid("end", "later than its begin")
     if "probability" in given:
@@ -177,7 +180,7 @@ def _flow_size(flow: Element, interval: dict[str, str]) -> float:
     if rate := re.fullmatch(r"exp\((.*)\)", given.get("period", "")):
         return duration * flow.as_amount("period", rate[1])
     if "period" in given:
-        if (period := _seconds(flow, "period")) < 0.001:
+        if (period := flow.seconds("period")) < 0.001:
             raise flow.invalid("period", "at least a millisecond")
         vehicles = duration / period
     elif hourly := sorted(given.keys() & {"vehsPerHour", "perHour"}):
@@ -190,19 +193,21 @@ def _flow_size(flow: Element, interval: dict[str, str]) -> float:
     return math.ceil(round(vehicles, 6))
 
 
-def _seconds(flow: Element, name: str) -> float:
-    """A time in seconds, or written as [days:]hours:minutes:seconds."""
-    fields = reversed(flow.attributes.get(name, "0").split(":"))
-    units = (1, 60, 3600, _DAY)
-    return sum(flow.as_amount(name, text) * unit for text, unit in zip(fields, units, strict=False))
-
-
 def _resolved(demand: _Demand) -> Iterator[tuple[int, float]]:
     """Each trip's route and weight. A distribution may name routes, but no other distribution."""
     for name, (file, line) in demand.uses.items():
         if name not in demand.named:
             raise InputError(f"no file defines the route {quoted(name)}.", file=file, line=line)
+    # All the vehicles that draw from one distribution are one trip for each of its routes.
+    trips: Choices = []
+    places: dict[int | str, int] = {}
     for route, weight in demand.trips:
+        is_drawn = isinstance(route, str) and len(demand.named[route]) > 1
+        if is_drawn and (place := places.setdefault(route, len(trips))) < len(trips):
+            trips[place] = (route, trips[place][1] + weight)
+        else:
+            trips.append((route, weight))
+    for route, weight in trips:
         for choice, share in demand.named[route] if isinstance(route, str) else [(route, 1.0)]:
             (number, _), *more = demand.named[choice] if isinstance(choice, str) else [(choice, 1)]
             if more or isinstance(number, str):
@@ -223,6 +228,10 @@ def _parts(demand: _Demand) -> Parts:
         places.update(dict.fromkeys(route, demand.route_places[number]))
     distinct = Sequences.from_lists(routes)
     lengths, weights = distinct.lengths[chosen], trips[:, 1].copy()
+    if lengths.sum() > MAX_STEPS:
+        raise LimitError(
+            f"The trips pass {lengths.sum():,} edges, over the limit of {MAX_STEPS:,}."
+        )
     sequences = Sequences(
         distinct.symbols[ranges(distinct.offsets[chosen], lengths)],
         offsets_of(lengths),

@@ -3,16 +3,18 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 from weakref import WeakKeyDictionary
 
+from veilflow.core.errors import LimitError
+from veilflow.core.formats.parameters import MAX_COLUMNS
 from veilflow.core.formats.sources import Source
+from veilflow.core.results import listing
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 TITLE_ROWS = 20
-TOTAL_ROW = r"(?i)^((grand )?totals?|sum):?$"
 # Below this many characters, plain Python is done before Arrow has loaded.
 ARRAY_WISE_FROM = 10**6
 
@@ -20,8 +22,8 @@ Row = tuple[int, list[str]]
 # For each role that a column can play, the headings that give it that role.
 Roles = Mapping[str, Collection[str]]
 
-# Spreadsheets name their separator in a line such as `sep=;`, and pasted tables keep their fences.
-_COMMENT = re.compile(r"^(#[ \t].*|sep=.|```\w*)$", re.MULTILINE)
+_TOO_LONG = f"a cell is longer than {csv.field_size_limit():,} characters."
+_COMMENT = re.compile(r"^(#[ \t].*|```\w*)$", re.MULTILINE)
 # The apostrophe that an export puts before text that a spreadsheet would run as a formula.
 GUARD = re.compile(r"^'([=+@-])")
 _HEADERS: WeakKeyDictionary[Source, dict[str, list[tuple[int, list[str], list[str]]]]]
@@ -60,10 +62,18 @@ class Table:
         columns = {role: [cells[row] for row in rows] for role, cells in self.columns.items()}
         return replace(self, lines=[self.lines[row] for row in rows], columns=columns)
 
+    def without(self, rows: Collection[int], kind: str) -> "Table":
+        """The table without rows of this kind, with a notice."""
+        if not rows:
+            return self
+        lines = listing([str(self.lines[row]) for row in sorted(rows)], 3)
+        self.source.note(f"left out as {kind}: line {lines}.")
+        return self.take([row for row in range(len(self.lines)) if row not in rows])
+
 
 def without_comments(text: str) -> str:
     """The text with its comment lines left blank, so that line numbers hold."""
-    return _COMMENT.sub("", text) if any(m in text for m in ("#", "sep=", "```")) else text
+    return _COMMENT.sub("", text) if any(m in text for m in ("#", "```")) else text
 
 
 def rows_of(source: Source, text: str, delimiter: str, *, has_quotes: bool = True) -> Iterator[Row]:
@@ -84,22 +94,34 @@ def rows_of(source: Source, text: str, delimiter: str, *, has_quotes: bool = Tru
             if any(cells := [cell.strip() for cell in cells]):
                 yield line, cells
             line = reader.line_num + 1
+            if not line % 50_000:
+                source.advance(lines.tell() / len(text))
     except csv.Error as error:
-        too_long = f"a cell is longer than {csv.field_size_limit():,} characters."
         unclosed = "a quotation mark is not closed at the end of its cell."
-        raise source.error(too_long if "limit" in str(error) else unclosed, line) from None
+        raise source.error(_TOO_LONG if "limit" in str(error) else unclosed, line) from None
+
+
+def check_cells(source: Source, cells: Iterable[str]) -> None:
+    """The limit of `rows_of`, for text that was split in another way."""
+    if max(map(len, cells), default=0) > csv.field_size_limit():
+        raise source.error(_TOO_LONG)
 
 
 def sample_rows(source: Source, delimiter: str, most: int = 200) -> list[Row]:
     """The first rows, read forgivingly, since the delimiter is still a guess."""
     lines = without_comments(source.sample).split("\n")
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    rows = (
-        (number, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
-        for number, line in islice(numbered, 200)
-    )
+    rows = ((number, _rough_cells(line, delimiter)) for number, line in islice(numbered, 200))
     trimmed = ((number, [cell.strip() for cell in cells]) for number, cells in rows)
     return list(islice(((number, cells) for number, cells in trimmed if any(cells)), most))
+
+
+def _rough_cells(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        # A wide table is one long cell to the wrong delimiter.
+        return [line[:1000]]
 
 
 def heading_key(heading: str) -> str:
@@ -180,8 +202,10 @@ def standard_cell(cell: str) -> str:
 
 
 def body_of(source: Source, header: Header) -> str:
-    """The text from the header's line on, without the fence that closes a pasted table."""
-    return source.text().split("\n", header.line - 1)[-1].rstrip("\n").removesuffix("\n```")
+    """The text from the header's line on."""
+    if len(header.headings) > MAX_COLUMNS:
+        raise LimitError(f"{source.name}: a table may have at most {MAX_COLUMNS:,} columns.")
+    return source.text().split("\n", header.line - 1)[-1].rstrip("\n")
 
 
 def cells_by_row(

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,12 +12,14 @@ import numpy as np
 from veilflow.core.formats.gathering import Count
 from veilflow.core.formats.link_lists import network_of_links, with_turns
 from veilflow.core.formats.lookup import Lookup, Misses
+from veilflow.core.formats.numbers import read_counts, read_numbers
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Ground, Parts
 from veilflow.core.formats.periods import Period
 from veilflow.core.formats.positions import Nodes, nodes_of
-from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import Row, quoted
+from veilflow.core.formats.sources import HEAD_BYTES, Source
+from veilflow.core.formats.tables import Row, Table, quoted, rows_of
+from veilflow.core.formats.totals import is_total
 from veilflow.core.results import amount
 from veilflow.core.routes.network import Network
 
@@ -31,6 +33,14 @@ _KINDS = {
 }
 _NAMED = re.compile(r"(trips|flow|net|node)s?\.tntp\b", re.IGNORECASE)
 _TIME_COLUMN = 4
+_MARKS = str.maketrans(';:"', "   ")
+# Rows as a spreadsheet saves them: with commas, or with every cell in quotation marks.
+_DELIMITED = re.compile(
+    r'^(?:[ ,]*+\d++(?:\.0)?(,) *+[\d",]|(?:""[,;\t])?"\d++"([,;\t]))', re.MULTILINE
+)
+_SPACED_THOUSANDS = re.compile(r"(?<=\t)\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?= *(?:\t|$))", re.MULTILINE)
+
+Numbers = Callable[..., list[float]]
 
 
 @dataclass(frozen=True)
@@ -38,25 +48,24 @@ class _File:
     source: Source
     metadata: dict[str, str]
     rows: list[Row]
+    decimal: str
 
     def stated(self, key: str) -> float | None:
         """A number from the metadata, where -1 stands for none."""
-        number = re.search(r"-?\d+(\.\d*)?([eE][+-]?\d\d?)?", self.metadata.get(key, ""))
+        number = re.search(r"-?\d{1,20}(\.\d*)?([eE][+-]?\d\d?)?", self.metadata.get(key, ""))
         return float(number[0]) if number and float(number[0]) >= 0 else None
 
-    def column(self, at: int, name: str, least: float = 0) -> list[float]:
-        return [self.number(cells, at, name, line, least) for line, cells in self.rows]
+    def column(self, at: int, name: str, read: Numbers = read_counts) -> list[float]:
+        if short := next((line for line, cells in self.rows if at >= len(cells)), None):
+            raise self.source.error(f"the row ends before its {name}.", short)
+        lines, cells = [line for line, _ in self.rows], [cells[at] for _, cells in self.rows]
+        return self.numbers(lines, cells, name, read)
 
-    def number(self, cells: list[str], at: int, name: str, line: int, least: float = 0) -> float:
-        if at >= len(cells):
-            raise self.source.error(f"the row ends before its {name}.", line)
-        try:
-            if least <= (number := float(cells[at])) < 1e15:
-                return number
-        except ValueError:
-            pass
-        expected = "a number" if least else "a number of at least 0"
-        raise self.source.error(f"the {name} {quoted(cells[at])} is not {expected}.", line)
+    def numbers(
+        self, lines: list[int], cells: list[str], name: str, read: Numbers = read_counts
+    ) -> list[float]:
+        """The standard has decimal points, so 1.234 is read as in a comma-separated file."""
+        return read(Table(self.source, ",", lines, {name: cells}), name, decimal=self.decimal)
 
     def ends(self) -> list[tuple[str, str]]:
         for line, cells in self.rows:
@@ -77,7 +86,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
         if kind in files:
             first = files[kind].source.name
             raise source.error(f"a data set has one {kind} file, and {first} is one already.")
-        files[kind] = _parse(source)
+        files[kind] = _parse(source, options)
     return Parts(
         network=_network(files["net"]) if "net" in files else None,
         nodes=_nodes(files["node"]) if "node" in files else None,
@@ -98,24 +107,38 @@ def _kind(source: Source) -> str | None:
     return None
 
 
-def _parse(source: Source) -> _File:
+def _cells(source: Source, text: str) -> Iterator[Row]:
+    if delimited := _DELIMITED.search(source.sample):
+        text = _METADATA.sub("", text)
+        for line, cells in rows_of(source, text, delimited[1] or delimited[2]):
+            row = "\t".join(cells).partition("~")[0]
+            yield line, _SPACED_THOUSANDS.sub(_unspaced, row).translate(_MARKS).split()
+        return
+    if _SPACED_THOUSANDS.search(source.sample):
+        text = _SPACED_THOUSANDS.sub(_unspaced, text)
+    if "," in text:
+        # Amid spaces, only a comma between digits is part of a number.
+        text = re.sub(r"(?<!\d),|,(?!\d)", " ", text)
+    for line, row in enumerate(text.translate(_MARKS).split("\n"), 1):
+        yield line, row.partition("~")[0].split()
+
+
+def _unspaced(number: re.Match[str]) -> str:
+    return number[0].replace(" ", "")
+
+
+def _parse(source: Source, options: ReadOptions) -> _File:
     text = source.text()
-    metadata = {key.upper(): value for key, value in _METADATA.findall(text)}
+    metadata = {key.upper(): value for key, value in _METADATA.findall(text[:HEAD_BYTES])}
     rows: list[Row] = []
-    for line, row in enumerate(text.replace(";", " ").replace(":", " ").split("\n"), 1):
-        cells = row.partition("~")[0].split()
-        if "," in row:
-            # A workbook's sheet comes with commas. Amid spaces, one between digits is a decimal.
-            cells = re.sub(
-                "," if len(cells) == 1 else r"(?<!\d),|,(?!\d)", " ", " ".join(cells)
-            ).split()
+    for line, cells in _cells(source, text):
         if cells and (cells[0][0].isdecimal() or cells[0].casefold() == "origin"):
             rows.append((line, cells))
-        elif cells and rows and cells[0][0] not in "<#":
+        elif cells and rows and cells[0][0] not in "<#" and not is_total(cells[0]):
             raise source.error(f"the row starts with {quoted(cells[0])}, not a node number.", line)
     if not rows:
         raise source.error("it has no rows of data.")
-    return _File(source, metadata, rows)
+    return _File(source, metadata, rows, options.decimal)
 
 
 def _network(net: _File) -> Network:
@@ -135,7 +158,7 @@ def _network(net: _File) -> Network:
 
 
 def _nodes(file: _File) -> Nodes:
-    xy = np.column_stack([file.column(1, "x", -1e15), file.column(2, "y", -1e15)])
+    xy = np.column_stack([file.column(1, "x", read_numbers), file.column(2, "y", read_numbers)])
     lines, ids = zip(*((line, cells[0]) for line, cells in file.rows), strict=True)
     return nodes_of(file.source, ids, xy, lines)
 
@@ -202,10 +225,16 @@ def _gates(trips: _File, lookup: Lookup) -> Iterator[Count]:
 
 def _trips(trips: _File) -> Iterator[tuple[int, str, str, float]]:
     origin = None
+    lines, origins, destinations, flows = [], [], [], []
     for line, cells in trips.rows:
         if cells[0].casefold() == "origin":
             origin, cells = "".join(cells[1:2]), cells[2:]
         if not origin:
             raise trips.source.error("trips must follow a line such as “Origin 1”.", line)
-        for at in range(0, len(cells), 2):
-            yield line, origin, cells[at], trips.number(cells, at + 1, "flow", line)
+        if len(cells) % 2:
+            raise trips.source.error("the row ends before its flow.", line)
+        lines += [line] * (len(cells) // 2)
+        origins += [origin] * (len(cells) // 2)
+        destinations += cells[::2]
+        flows += cells[1::2]
+    return zip(lines, origins, destinations, trips.numbers(lines, flows, "flow"), strict=True)

@@ -16,14 +16,15 @@ from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.positions import Nodes, placed
 from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import Table, heading_key, rows_of, standard_cell
+from veilflow.core.formats.tables import Table, find_header, heading_key, rows_of, standard_cell
+from veilflow.core.formats.totals import without_footer
 from veilflow.core.routes.network import Network
 
-_START = re.compile(
-    r'^[ "]*(?:\[(?:Network|Nodes|Links|Lanes)\]"?\s*(?:[,;\t]|$)|DATE\W+TIME\W+INTID\W)',
-    re.IGNORECASE | re.MULTILINE,
+_SECTION = re.compile(
+    r'^[ "]*\[(?:Network|Nodes|Links|Lanes)\]"?\s*(?:[,;\t]|$)', re.I | re.MULTILINE
 )
-_HEADER = re.compile(r'^[ "]*(?:RECORDNAME|INTID|DATE)"? *([,;\t])', re.IGNORECASE | re.MULTILINE)
+_DELIMITER = re.compile(r'\b(?:RECORDNAME|INTID)"? *([,;\t|])|([,;\t|]) *"?INTID\b', re.IGNORECASE)
+_TIMED = {"date": ["date"], "time": ["time"], "junction": ["intid"]}
 _APPROACH = re.compile("[NSEW]B|[NS][EW]", re.IGNORECASE)
 _MOVEMENT = re.compile(rf"({_APPROACH.pattern})[ULTR]\d?", re.IGNORECASE)
 _EXTERNAL = "1"
@@ -35,7 +36,8 @@ _Sections = Mapping[str, Table]
 
 
 def recognise(source: Source) -> bool:
-    return _START.search("\n".join(source.sample_lines[:10])) is not None
+    has_sections = _SECTION.search("\n".join(source.sample_lines[:10])) is not None
+    return has_sections or find_header(source, _TIMED, _TIMED) is not None
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
@@ -69,7 +71,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
     timed = [sections["volume"] for sections in files if "volume" in sections]
     if timed:
         lanes.source.note("its own volumes were not used, as there are counts with times.")
-    tables = [_timed(table) for table in timed] or [_counted(_rows_named(lanes, "Volume"))]
+    tables = [_timed(table, options) for table in timed] or [_counted(_rows_named(lanes, "Volume"))]
     counts = [count for table in tables for count in _volumes(table, turns, options)]
     return Parts(network=network, counts=counts)
 
@@ -77,9 +79,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
 def _sections(source: Source) -> dict[str, Table]:
     """Each section as a table, with columns by their upper-case headings."""
     text = source.text()
-    delimiter = header[1] if (header := _HEADER.search(text)) else ","
+    delimiter = header[1] or header[2] if (header := _DELIMITER.search(text)) else ","
     sections: dict[str, Table] = {}
-    name, table, headings = "volume", None, []
+    name, table, headings, spelled = "volume", None, [], []
     for line, cells in rows_of(source, text, delimiter):
         keys = [heading_key(cell).upper() for cell in cells] if table is None else []
         if title := re.fullmatch(r"\[(\w+)\]", cells[0]):
@@ -87,15 +89,17 @@ def _sections(source: Source) -> dict[str, Table]:
                 title[1].lower().removesuffix("s" * title[1].lower().startswith("vol")),
                 None,
             )
-        elif table is None and keys[0] in ("RECORDNAME", "INTID", "DATE"):
-            headings = keys
+        elif table is None and not {"RECORDNAME", "INTID"}.isdisjoint(keys):
+            headings, spelled = keys, cells
             table = sections[name] = Table(source, delimiter, [], {key: [] for key in keys})
-        elif table is not None and sum(map(bool, cells)) > 1:
+        elif table is not None and sum(map(bool, cells)) > 1 and cells != spelled:
             table.lines.append(line)
             for key, cell in dict(
                 zip(headings, cells + [""] * len(headings), strict=False)
             ).items():
                 table.columns[key].append(standard_cell(cell))
+    if not sections:
+        raise source.error("no header in it has the column INTID.")
     return sections
 
 
@@ -173,18 +177,20 @@ def _counted(volumes: Table) -> Table:
     return volumes.take(rows)
 
 
-def _timed(table: Table) -> Table:
+def _timed(table: Table, options: ReadOptions) -> Table:
     """A table of counts, with its 1700 and 12/31/2024 spelled as 17:00 and 2024-12-31."""
     if not table.lines:
         raise table.source.error("there are no counts under the header.")
-    begins, days = [], []
-    for time, date in zip(table.cells("TIME"), table.cells("DATE"), strict=True):
-        digits = time.strip('="')
-        begins.append(
-            f"{int(digits) // 100}:{digits.zfill(2)[-2:]}" if digits.isdecimal() else time
-        )
-        day = re.fullmatch(r"(0?\d|1[012])/(\d\d?)/(\d{4})", date)
-        days.append(f"{day[3]}-{day[1].zfill(2)}-{day[2].zfill(2)}" if day else date)
+    table = without_footer(table)
+    begins = []
+    for time in table.cells("TIME"):
+        digits = re.sub(r"""[=",.' ]""", "", time)
+        is_number = digits.isdecimal() and len(digits) < 5
+        begins.append(f"{int(digits) // 100}:{digits.zfill(2)[-2:]}" if is_number else time)
+    days = [*set(table.cells("DATE"))]
+    # Synchro writes the month first, and a spreadsheet may write the dates back in its own way.
+    dates = periods.iso_dates(days, options.date_order) or periods.iso_dates(days, "mdy")
+    days = [dates.get(day, day) for day in table.cells("DATE")]
     return replace(table, columns={**table.columns, "begin": begins, "day": days})
 
 
@@ -192,7 +198,7 @@ def _volumes(
     table: Table, turns: Mapping[_Key, tuple[int, int]], options: ReadOptions
 ) -> Iterator[Count]:
     junctions = table.cells("INTID")
-    times = periods.periods_of(table, junctions)
+    times = periods.periods_of(table, junctions, options.date_order)
     misses = Misses(table.source)
     for column in filter(_MOVEMENT.fullmatch, table.columns):
         # A star marks a movement that does not exist.

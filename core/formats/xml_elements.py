@@ -6,9 +6,12 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 from veilflow.core.errors import LimitError, VeilflowError
-from veilflow.core.formats.parameters import MAX_XML_DEPTH
+from veilflow.core.formats.numbers import AMOUNT, amount_in
+from veilflow.core.formats.parameters import MAX_DEPTH, MAX_LINE_BYTES
+from veilflow.core.formats.plain_text import composed
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import quoted
+from veilflow.core.formats.unpacking import in_units
 
 _COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
 _ROOT = re.compile(r"<([A-Za-z_][\w.:-]*)[\s/>]")
@@ -35,12 +38,17 @@ class Element(NamedTuple):
         return self.as_amount(name, self.required(name))
 
     def as_amount(self, name: str, text: str) -> float:
-        try:
-            if 0 <= (number := float(text)) < 1e15:
-                return number
-        except ValueError:
-            pass
-        raise self.invalid(name, "a number of at least 0")
+        if (number := amount_in(text)) is None:
+            raise self.invalid(name, AMOUNT)
+        return number
+
+    def seconds(self, name: str) -> float:
+        """A time in seconds, or as SUMO's `hours:minutes:seconds` with any days in front."""
+        parts = self.attributes.get(name, "0").split(":")
+        if len(parts) not in (1, 3, 4):
+            raise self.invalid(name, "seconds or hours:minutes:seconds")
+        units = zip(reversed(parts), (1, 60, 3600, 86_400), strict=False)
+        return sum(self.as_amount(name, part) * unit for part, unit in units)
 
     def invalid(self, name: str, expected: str) -> Exception:
         value = quoted(self.attributes.get(name, ""))
@@ -59,16 +67,19 @@ def root_tag(source: Source) -> str | None:
 
 def elements(source: Source) -> Iterator[Element]:
     """The file's elements in document order."""
-    parser = expat.ParserCreate()
+    # PowerShell and Notepad save as UTF-16 and leave the declaration as it was.
+    parser = expat.ParserCreate("utf-8" if source.is_wide else None)
     batch: list[Element] = []
-    depth = 0
+    depth, size, has_accents = 0, 0, False
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth
+        if has_accents:
+            attributes = {name: composed(value) for name, value in attributes.items()}
         batch.append(Element(tag, attributes, depth, parser.CurrentLineNumber, source))
         depth += 1
-        if depth > MAX_XML_DEPTH:
-            raise LimitError(f"{source.name}: XML may be nested at most {MAX_XML_DEPTH} deep.")
+        if depth > MAX_DEPTH:
+            raise LimitError(f"{source.name}: XML may be nested at most {MAX_DEPTH} deep.")
 
     def end(_: str) -> None:
         nonlocal depth
@@ -81,8 +92,14 @@ def elements(source: Source) -> Iterator[Element]:
     parser.EndElementHandler = end
     parser.EntityDeclHandler = refuse_entity
     try:
-        for chunk in source.chunks():
+        for chunk in source.utf8_chunks():
+            # Accents that stand alone start with these bytes.
+            has_accents = has_accents or b"\xcc" in chunk or b"\xcd" in chunk
             parser.Parse(chunk, False)
+            size += len(chunk)
+            # An unfinished tag is scanned anew with each chunk.
+            if size - parser.CurrentByteIndex > MAX_LINE_BYTES:
+                raise LimitError(f"{source.name}: a tag is over {in_units(MAX_LINE_BYTES)} long.")
             yield from batch
             batch.clear()
         parser.Parse(b"", True)

@@ -2,13 +2,19 @@
 
 import dataclasses
 import json
+import tempfile
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import numpy as np
+import osmium
 
+from veilflow.core.formats.public_items import read_item_list
 from veilflow.core.formats.reading import read
-from veilflow.core.formats.release_file import read_item_list
 from veilflow.core.formats.sources import Source
+
+from oracles.sessions import BROWSER, line
 
 
 @dataclass(frozen=True)
@@ -322,6 +328,49 @@ SAMPLES = {
         "key=00c0ffee\nc1,c2\n0,1\n1,1\n",
         ("key",),
     ),
+    "log": Sample(
+        "access.log",
+        "log",
+        line("/café?x=1")
+        + line("/cart", second=5, zone=120)
+        + line("/a%20b", address="2001:db8::1", second=9, tail=' "192.0.2.7:50, 10.0.0.2"')
+        + line("/logo.png", second=11, status=404),
+    ),
+    "w3c log": Sample(
+        "u_ex240513.log",
+        "log",
+        "#Software: Microsoft Internet Information Services 10.0\n"
+        "#Fields: date time cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) sc-status\n"
+        "2024-05-13 08:00:00 GET /café - 192.0.2.1 Mozilla/5.0+(X11) 200\n"
+        "2024-05-13 08:00:09 GET /cart id=7 192.0.2.1 Mozilla/5.0+(X11) 200\n",
+    ),
+    "json log": Sample(
+        "access.jsonl",
+        "log",
+        "".join(
+            json.dumps({"ts": time, "request": request, "status": 200}, ensure_ascii=False) + "\n"
+            for time, page in ((1715587200.25, "/café"), (1715587209.5, "/cart"))
+            for request in [{"remote_ip": "192.0.2.1", "method": "GET", "uri": page}]
+        ),
+    ),
+    "load balancer log": Sample(
+        "balancer.log",
+        "log",
+        "".join(
+            f"https 2024-05-13T08:00:0{second}.127531Z app/shop/ab12 192.0.2.1:2817 "
+            "10.0.0.1:80 0.001 "
+            f'0.102 0.000 200 200 225 2495 "GET https://example.org:443{page} HTTP/1.1" '
+            f'"{BROWSER}" - -\n'
+            for second, page in enumerate(["/café", "/cart"])
+        ),
+    ),
+    "log as a table": Sample(
+        "requests.csv",
+        "table",
+        "time,client_ip,method,url,status\n2024-05-13 13:05,192.0.2.1,GET,/cart,200\n"
+        "2024-05-13 12:55,192.0.2.1,GET,/café,200\n2024-06-02 13:06,192.0.2.1,GET,/pay,200\n",
+        times=("time",),
+    ),
     "key": Sample(
         "key.json",
         "json",
@@ -360,4 +409,18 @@ def plain(value):
         return value
     aside = {"name", "notices", "account", "formats", "_derived"}
     fields = (field.name for field in dataclasses.fields(value) if field.name not in aside)
-    return {name: plain(getattr(value, name)) for name in fields}
+    found = {name: plain(getattr(value, name)) for name in fields}
+    if "period" in found:
+        # A period's label spells its date as the file does.
+        found["period"] = found["period"].rpartition(" ")[2]
+    return found
+
+
+@cache
+def pbf():
+    """The OpenStreetMap sample as a PBF file whose blocks are not compressed."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "town.pbf")
+        with osmium.SimpleWriter(osmium.io.File(str(path), "pbf,pbf_compression=none")) as writer:
+            osmium.apply(osmium.io.FileBuffer(SAMPLES["osm"].text.encode(), "osm"), writer)
+        return path.read_bytes()

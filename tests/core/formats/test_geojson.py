@@ -88,7 +88,10 @@ def test_a_legacy_crs_gives_the_same_map():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'{"type": "FeatureCollection",\n"features": [', "line 2: not valid JSON"),
+        (
+            b'{"type": "FeatureCollection",\n"features": [',
+            "line 2: the file is cut short or damaged: it is not valid JSON",
+        ),
         (b"[]", "no list of GeoJSON features"),
         (document(line(*WEST, kind="Point")), "no LineString"),
         (document(line(WEST, EAST, highway="footway")), "no LineString"),

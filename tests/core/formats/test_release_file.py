@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from veilflow.core.errors import InputError
 from veilflow.core.formats import release_file
+from veilflow.core.formats.key_file import key_bytes, key_in
 from veilflow.core.formats.release_file import (
     is_release,
-    key_bytes,
-    parse_key,
     parse_release,
     release_bytes,
 )
+from veilflow.core.formats.sources import Source
 from veilflow.core.rules.key import Key, replace_columns, restore_names
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.release import draw_release, preview
@@ -33,6 +33,11 @@ KEY_1 = b"""{"format": "veilflow key", "version": 1, "id": "00c0ffee",
 "names": {"c1": "/home", "c2": "/caf\xc3\xa9"}}"""
 ESCAPED_1 = RELEASE_1.replace(b"c1,c2", b"'=1+1,a%2C 5%25")
 MECHANISM = Mechanism(0.5, 0.25, 0.125, 0.125)
+
+
+def parse_key(content, name):
+    return key_in(Source.from_bytes(name, content))
+
 
 SAVED_AGAIN = {
     "as written": lambda content: content,

@@ -71,8 +71,8 @@ def test_a_junction_without_a_position_stands_near_its_neighbours():
 @pytest.mark.parametrize(
     ("texts", "message"),
     [
-        ([NET, FLOW.replace("7", "7,5")], "file1, line 3: the volume “7,5” is not a number"),
-        ([NET, FLOW.replace("7", "-7")], "file1, line 3: .* at least 0"),
+        ([NET, FLOW.replace("7", "7,500")], "file1, line 3: the volume “7,500” may mean 7500 or"),
+        ([NET, FLOW.replace("7", "-7")], "file1, line 3: the volume -7 is negative"),
         ([NET, FLOW.replace("3 \t", "8 \t")], "file1: most of its links"),
         ([NET, TRIPS.replace("2:", "8:")], "file1, line 5: zone “8”"),
         ([NET, TRIPS + "2 :"], "file1, line 6: the row ends"),
