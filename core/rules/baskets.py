@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, offsets_of, ranges
+from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, pack, words_for
 from veilflow.core.sequences import Sequences
 
 # The most rows, and the most 1s, that weights may expand to.
 MAX_EXPANDED = 100_000_000
-# A table up to this size (32 MB) stays packed; a larger one packs the columns asked for.
+# A table up to this size (32 MB) keeps the columns that were packed.
 _CACHED_CELLS = 1 << 28
 _PACKING_CELLS = 1 << 20
 
@@ -81,17 +81,24 @@ class Baskets:
 
     def holders_of(self, items: Ints) -> Ints:
         """The rows that hold each of the items, end to end."""
-        return self.holders[ranges(self.offsets[items], self.counts[items])]
+        bounds = zip(self.offsets[items].tolist(), self.offsets[items + 1].tolist(), strict=True)
+        parts = [self.holders[start:end] for start, end in bounds]
+        return np.concatenate([self.holders[:0], *parts], dtype=np.intp)
 
     def columns(self, items: Ints) -> Bits:
         """The items' packed columns."""
-        if self.rows * len(self.names) <= _CACHED_CELLS:
-            return self._all_columns[items]
-        return self.pack(items)
+        if self.rows * len(self.names) > _CACHED_CELLS:
+            return self.pack(items)
+        columns, is_packed = self._packed
+        missing = items[~is_packed[items]]
+        columns[missing] = self.pack(missing)
+        is_packed[missing] = True
+        return columns.take(items, axis=0)
 
     @cached_property
-    def _all_columns(self) -> Bits:
-        return self.pack(np.arange(len(self.names)))
+    def _packed(self) -> tuple[Bits, Bools]:
+        columns = np.empty((len(self.names), words_for(self.rows)), dtype=np.uint64)
+        return columns, np.zeros(len(self.names), dtype=np.bool_)
 
     def pack(self, items: Ints, *, places: Ints | None = None) -> Bits:
         """Pack the items' columns afresh, with row `i` moved to `places[i]`."""
@@ -101,8 +108,9 @@ class Baskets:
             part = items[start : start + step]
             cells = np.zeros((len(part), self.rows), dtype=np.bool_)
             for column, item in zip(cells, part.tolist(), strict=True):
-                holders = self.holders[self.offsets[item] : self.offsets[item + 1]]
-                column[holders if places is None else places.take(holders)] = True
+                # Indexing is fastest with NumPy's own index type.
+                holders = self.holders[self.offsets[item] : self.offsets[item + 1]].astype(np.intp)
+                column[holders if places is None else places[holders]] = True
             columns[start : start + step] = pack(cells)
         return columns
 
@@ -116,7 +124,7 @@ class Baskets:
             return np.concatenate([self.count(half) for half in np.array_split(itemsets, 2)])
         members = members.reshape(itemsets.shape)
         each = np.arange(len(members))
-        return count_extensions(self.columns(items), members[:, :-1], each, members[:, -1])
+        return count_extensions(self.columns(items), members.T[:-1], each, members[:, -1])
 
 
 def _whole_weights(weights: Floats, holders: Ints) -> Ints:

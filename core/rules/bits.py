@@ -1,11 +1,13 @@
 """Columns of a 0/1 table packed 64 rows to a word, and counting on them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilflow.core.arrays import Ints
+from veilflow.core.arrays import Floats, Ints
 
 Bits = NDArray[np.uint64]
 
@@ -13,6 +15,15 @@ Bits = NDArray[np.uint64]
 MAX_PACKED_CELLS = 2_000_000_000
 # Words handled in one step, so that the operands stay in the processor's cache.
 _STEP_WORDS = 1 << 15
+_NARROW = np.ones(256, dtype=np.float32)
+
+
+@contextmanager
+def short_buffers() -> Iterator[None]:
+    """NumPy copies rows that are shorter than its buffer, which doubles the cost of bit work."""
+    with np.errstate():
+        np.setbufsize(1024)
+        yield
 
 
 def words_for(rows: int) -> int:
@@ -33,31 +44,74 @@ def unpack(columns: Bits, rows: int) -> NDArray[np.uint8]:
     return np.unpackbits(words.view(np.uint8), axis=1, count=rows, bitorder="little")
 
 
-def count_ones(columns: Bits) -> Ints:
-    counts: Ints = np.bitwise_count(columns).sum(axis=1, dtype=np.uint32).astype(np.int64)
-    return counts
+def count_ones(columns: Bits, weights: Floats | None = None) -> Ints:
+    """The 1s of each column. With `weights`, those of word `i` count `weights[i]` times."""
+    ones, words = np.bitwise_count(columns), columns.shape[1]
+    counts: Ints
+    if weights is not None:
+        counts = ones.astype(np.float64) @ weights
+    elif words <= len(_NARROW):
+        # NumPy is slow to add up short rows, and a product is not. It is exact below 2**24.
+        counts = ones.astype(np.float32) @ _NARROW[:words]
+    else:
+        counts = np.add.reduce(ones, axis=1, dtype=np.uint32)
+    return counts.astype(np.int64)
 
 
-def count_extensions(columns: Bits, prefixes: Ints, prefix: Ints, item: Ints) -> Ints:
-    """For each `i`, the rows with a 1 in column `item[i]` and in all of `prefixes[prefix[i]]`.
+def count_extensions(
+    columns: Bits, prefixes: Ints, prefix: Ints, item: Ints, weights: Floats | None = None
+) -> Ints:
+    """For each `i`, the rows with a 1 in column `item[i]` and in all of `prefixes[:, prefix[i]]`.
 
     Neighbours that share a prefix share the work of intersecting it.
     """
     counts = np.empty(len(item), dtype=np.int64)
     step = max(1, _STEP_WORDS // columns.shape[1])
-    is_new = np.diff(prefix, prepend=-1) != 0
-    starts = np.append(np.flatnonzero(is_new), len(item))
-    group = np.cumsum(is_new) - 1
+    starts = run_starts(prefix)
+    group = np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
+    prefixes = prefixes.take(prefix[starts[:-1]], axis=1)
     for first in range(0, len(starts) - 1, step):
-        bounds = starts[first : first + step + 1]
-        members = prefixes[prefix[bounds[:-1]]].T
-        shared = columns[members[0]]
+        begin, end = starts[first], starts[min(first + step, len(starts) - 1)]
+        members = prefixes[:, first : first + step]
+        shared, owners = columns.take(members[0], axis=0), group[begin:end] - first
         for member in members[1:]:
-            shared &= columns[member]
-        for start in range(bounds[0], bounds[-1], step):
-            part = slice(start, min(start + step, bounds[-1]))
-            owners = group[part] - first
-            both = columns[item[part]]
-            both &= shared[owners[0]] if owners[0] == owners[-1] else shared[owners]
-            counts[part] = count_ones(both)
+            shared &= columns.take(member, axis=0)
+        for start in range(begin, end, step):
+            own = owners[start - begin : start - begin + step]
+            both = columns.take(item[start : start + len(own)], axis=0)
+            both &= shared[own[0]] if own[0] == own[-1] else shared.take(own, axis=0)
+            counts[start : start + len(own)] = count_ones(both, weights)
     return counts
+
+
+def transpose(squares: Bits) -> None:
+    """In each column of 64 words, swap bit `i` of word `j` with bit `j` of word `i`."""
+    for shift in (32, 16, 8, 4, 2, 1):
+        low, high = squares.reshape(-1, 2, shift * squares.shape[1]).swapaxes(0, 1)
+        moved = low >> np.uint64(shift)
+        moved ^= high
+        moved &= np.uint64((2**64 - 1) // (2**shift + 1))
+        high ^= moved
+        moved <<= np.uint64(shift)
+        low ^= moved
+
+
+def run_starts(values: NDArray[Any]) -> Ints:
+    """Where each run of equal values starts, followed by their number."""
+    is_new = np.empty(len(values) + 1, dtype=np.bool_)
+    is_new[0] = is_new[-1] = True
+    np.not_equal(values[1:], values[:-1], out=is_new[1:-1])
+    return is_new.nonzero()[0]
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of keys from 0 up, several times faster where key and place fit a word."""
+    shift = len(keys).bit_length()
+    size = int(keys.max(initial=0)).bit_length() + shift
+    if size > 63:
+        return np.argsort(keys, kind="stable")
+    packed = keys.astype(np.int32 if size < 32 else np.int64) << shift
+    packed |= np.arange(len(keys), dtype=packed.dtype)
+    packed.sort()
+    packed &= (1 << shift) - 1
+    return packed.astype(np.int64, copy=False)

@@ -1,119 +1,100 @@
-"""Apriori's candidates for the next length, counted in batches within a budget of work."""
+"""Apriori's candidates for the next length, with their counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from veilflow.core.arrays import Ints, offsets_of, ranges
-from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, words_for
+from veilflow.core.rules.bits import run_starts
+from veilflow.core.rules.counting import CANDIDATE_WORK, Budget, Counter
+from veilflow.core.rules.levels import Candidates
 from veilflow.core.rules.release import Release
 
-# Work is counted in words of 64 cells compared. The other costs are in the same unit.
-MAX_WORK = 1_000_000_000
-_CANDIDATE_WORK = 200
-_SPARSE_PAIR_WORK = 4
-_SPARSE_SETUP_WORK = 500_000
-_BATCH_WORK = 20_000_000
+_BATCH_CANDIDATES = 20_000
+_LARGEST_TABLE = 1 << 22
 
 
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    """Itemsets of one length, in the order of their `members`, which are ranks of items.
+def singles(shown: Ints, rows: int) -> Candidates:
+    ranks = np.arange(len(shown), dtype=np.int32)[None]
+    return Candidates(ranks, np.zeros_like(ranks), shown, shown < rows)
 
-    `subsets[i, j]` is where itemset `i` without its member `j` stands among the itemsets one
-    shorter. `shown` counts the rows that show 1 on all members.
-    """
 
-    members: Ints
-    subsets: Ints
-    shown: Ints
+class _Index:
+    """Finds an itemset of a level by the two shorter ones that were joined to make it."""
+
+    def __init__(self, level: Candidates, elders: Ints) -> None:
+        joins = offsets_of(elders)
+        self._starts = joins[:-1] - np.arange(len(elders)) + elders
+        self._keys = self._starts.take(level.subsets[-1]) + level.subsets[-2]
+        self._table: Ints | None = None
+        if joins[-1] <= min(_LARGEST_TABLE, 200 * len(level)):
+            self._table = np.full(joins[-1], -1, dtype=np.int32)
+            self._table[self._keys] = np.arange(len(level), dtype=np.int32)
+
+    def find(self, first: Ints, second: Ints) -> Ints:
+        """Their places in the level, or -1."""
+        keys = self._starts.take(first) + second
+        if self._table is not None:
+            return self._table.take(keys)
+        places = np.searchsorted(self._keys[:-1], keys)
+        return np.where(self._keys[places] == keys, places, -1)
 
 
 class Search:
-    """Extends itemsets of the ranked `items`, until the work limit makes it `exhausted`."""
+    """Extends itemsets of the ranked `items`, until the work limit makes it `exhausted`.
+
+    An itemset is joined with its elders: those before it that differ only in the last member.
+    """
 
     def __init__(self, release: Release, items: Ints, support: float) -> None:
-        self.exhausted = False
-        self._release, self._items, self._support = release, items, support
-        self._work = 0
-        self._words = words_for(release.rows)
-        self._columns: Bits | None = None
+        self._support, self._budget = support, Budget()
+        self._counter = Counter(release, items, self._budget)
+        self._elders: Ints = np.arange(len(items))
 
-    def extend(self, members: Ints, subsets: Ints) -> Iterator[Candidates]:
-        """The itemsets one longer whose subsets are all among the given ones."""
-        cells = self._release.cells
-        if members.shape[1] == 1 and isinstance(cells, Baskets):
-            ones = int(cells.counts[self._items].sum())
-            # Row lengths vary, so twice the pairs of the mean length.
-            sparse = _SPARSE_PAIR_WORK * (2 * ones**2 // cells.rows + 4 * ones)
-            dense = len(members) ** 2 // 2 * (self._words + _CANDIDATE_WORK)
-            if sparse + _SPARSE_SETUP_WORK < dense:
-                return self._sparse_pairs(cells)
-        return self._joins(members, subsets)
+    @property
+    def exhausted(self) -> bool:
+        return self._budget.exhausted
 
-    def _joins(self, members: Ints, subsets: Ints) -> Iterator[Candidates]:
-        """Join itemsets that differ only in their last member."""
-        parent, last = subsets[:, -1].astype(np.int64), members[:, -1]
-        keys = parent * len(self._items) + last
-        places = np.arange(len(keys))
-        siblings = np.searchsorted(parent, parent, side="right") - places - 1
-        for part in self._batches(siblings * (self._words + _CANDIDATE_WORK)):
-            first = np.repeat(places[part], siblings[part])
-            second = ranges(places[part] + 1, siblings[part])
-            self._work += len(first) * _CANDIDATE_WORK
-            found: list[Ints] = []
-            for dropped in range(members.shape[1] - 1):
-                wanted = subsets[first, dropped] * np.int64(len(self._items)) + last[second]
-                place = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-                known = np.flatnonzero(keys[place] == wanted)
-                first, second, *found = (each[known] for each in (first, second, *found, place))
-            if not len(first):
-                continue
-            if self._columns is None:
-                needed = self._items[: members.max() + 1]
-                self.exhausted = len(needed) * self._release.rows > MAX_PACKED_CELLS
-                if self.exhausted:
-                    return
-                self._columns = self._release.cells.columns(needed)
-            self._work += len(first) * self._words
-            yield Candidates(
-                np.column_stack([members[first], last[second]]),
-                np.stack([*found, second, first], axis=1, dtype=np.int32),
-                count_extensions(self._columns, members, first, last[second]),
-            )
+    def extend(self, level: Candidates) -> Iterator[Candidates]:
+        """The itemsets one longer whose subsets are all in the level. Levels must come in turn."""
+        if len(level.members) > 1:
+            index, families = _Index(level, self._elders), run_starts(level.subsets[-1])
+            self._elders = np.arange(len(level)) - families[:-1].repeat(np.diff(families))
+            if len(level.members) == 2:
+                self._counter.offer_pairs(level.members, index.find)
+            yield from self._joins(level, index)
+        elif sparse := self._counter.sparse_pairs(self._support):
+            for members, shown in sparse:
+                yield Candidates(members, members[::-1], shown, shown < level.shown[members[0]])
+        else:
+            yield from self._joins(level, None)
 
-    def _sparse_pairs(self, baskets: Baskets) -> Iterator[Candidates]:
-        """The frequent pairs of clear, sparse baskets, from the pairs that occur."""
-        from scipy.sparse import csr_array
+    def _joins(self, level: Candidates, index: _Index | None) -> Iterator[Candidates]:
+        shorter, costs = level.subsets[:-1], self._elders * CANDIDATE_WORK
+        for part in self._budget.batches(costs, _BATCH_CANDIDATES * CANDIDATE_WORK):
+            places, elders = np.arange(part.start, part.stop), self._elders[part]
+            first, second = places.repeat(elders), ranges(places - elders, elders)
+            subsets = np.empty((len(shorter) + 2, len(first)), dtype=np.intp)
+            subsets[-2], subsets[-1] = second, first
+            if index:
+                subsets[:-2] = found = index.find(shorter.take(first, 1), shorter.take(second, 1))
+                known = (found.min(axis=0) >= 0).nonzero()[0]
+                if len(known) < len(first):
+                    subsets = subsets.take(known, axis=1)
+            if subsets.size and len(batch := self._counted(level, subsets)):
+                yield batch
 
-        holders = baskets.holders_of(self._items)
-        by_item = csr_array(
-            (np.ones(len(holders), np.int32), holders, offsets_of(baskets.counts[self._items])),
-            shape=(len(self._items), baskets.rows),
-        )
-        by_row = by_item.T.tocsr()
-        costs = _SPARSE_PAIR_WORK * (by_item @ np.diff(by_row.indptr).astype(np.int64))
-        for part in self._batches(costs):
-            pairs = (by_item[part] @ by_row).tocoo()
-            first, second = pairs.row + part.start, pairs.col
-            shares = np.where(first < second, pairs.data / baskets.rows, 0)
-            kept = np.flatnonzero(shares >= self._support)
-            if not len(kept) and shares.any():
-                # The best pair that falls short tells the user which support would do.
-                kept = np.array([shares.argmax()])
-            kept = kept[np.lexsort((second[kept], first[kept]))]
-            self._work += int(costs[part].sum()) + len(kept) * _CANDIDATE_WORK
-            members = np.stack([first[kept], second[kept]], axis=1, dtype=np.int32)
-            yield Candidates(members, members[:, ::-1], pairs.data[kept].astype(np.int64))
-
-    def _batches(self, costs: Ints) -> Iterator[slice]:
-        """Slices of about equal cost, for as long as the budget lasts."""
-        starts = np.flatnonzero(np.diff(offsets_of(costs)[:-1] // _BATCH_WORK, prepend=-1))
-        for start, end in pairwise([*starts.tolist(), len(costs)]):
-            if self._work > MAX_WORK and costs[start:].any():
-                self.exhausted = True
-                return
-            yield slice(start, end)
+    def _counted(self, level: Candidates, subsets: Ints) -> Candidates:
+        """The candidates with their counts: all, or as many as the budget allows."""
+        # If a subset is not free, one of its members is in every row that shows its others. The
+        # candidate counts the same without that member, and so the same as its rarest subset.
+        shown, free = level.shown.take(subsets).min(axis=0), level.free.take(subsets).all(axis=0)
+        last, unknown = level.members[-1].take(subsets[-2]), free.nonzero()[0]
+        end = len(shown)
+        if len(unknown):
+            counts = self._counter.count(level.members, subsets[-1][unknown], last[unknown])
+            if len(counts) < len(unknown):
+                end, unknown = unknown[len(counts)], unknown[: len(counts)]
+            free[unknown], shown[unknown] = counts < shown[unknown], counts
+        members = np.concatenate([level.members.take(subsets[-1, :end], axis=1), last[None, :end]])
+        return Candidates(members, subsets[:, :end].astype(np.int32), shown[:end], free[:end])

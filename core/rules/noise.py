@@ -13,12 +13,15 @@ from itertools import accumulate, count
 import numpy as np
 
 from veilflow.core.arrays import Ints
+from veilflow.core.progress import report
 from veilflow.core.rules.bits import Bits
 from veilflow.core.rules.mechanism import DRAW_BITS, SCALE, Mechanism
 
 # A prime, so that a preview's blocks do not line up with its columns.
 _BLOCK_WORDS = 8191
 _OWN_BITS = 8
+# With three thresholds, these leave a tie in one word of twenty.
+_FIRST_BITS = 12
 _ALL = np.uint64(2**64 - 1)
 
 
@@ -53,13 +56,25 @@ class SecureDraws:
     entropy: Entropy = secure_words
 
     def below(self, thresholds: Sequence[int]) -> Iterator[list[Bits]]:
-        """For each block of words and each threshold, the cells whose draw is below it."""
+        """For each block of words and each threshold, the cells whose draw is below it.
+
+        The low bits of a draw are asked for only in words where the top bits tie with a threshold.
+        """
+        rest = DRAW_BITS - _FIRST_BITS
         for start in range(0, self.words, _BLOCK_WORDS):
             size = min(_BLOCK_WORDS, self.words - start)
-            planes = self.entropy(DRAW_BITS * size).reshape(DRAW_BITS, size)
-            yield [
-                _compare(planes, threshold, np.zeros_like(planes[0])) for threshold in thresholds
-            ]
+            high = self.entropy(_FIRST_BITS * size).reshape(_FIRST_BITS, size)
+            # For each threshold, the cells that are surely below it, and those that may be.
+            bounds = np.zeros((len(thresholds), 2, size), dtype=np.uint64)
+            bounds[:, 1] = _ALL
+            for threshold, (surely, maybe) in zip(thresholds, bounds, strict=True):
+                _compare(high, threshold >> rest, surely)
+                _compare(high, threshold >> rest, maybe)
+            tied = np.flatnonzero((bounds[:, 0] != bounds[:, 1]).any(axis=0))
+            low = self.entropy(rest * len(tied)).reshape(rest, len(tied))
+            for threshold, (surely, maybe) in zip(thresholds, bounds, strict=True):
+                surely[tied] |= maybe[tied] & _compare(low, threshold, np.zeros_like(low[0]))
+            yield list(bounds[:, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +115,8 @@ def randomize_cells(
     cells = truth.reshape(-1)
     ones, nulls = np.empty_like(cells), np.zeros(len(cells), dtype=np.uint64)
     for block, below in enumerate(draws.below(thresholds)):
+        if block % 64 == 63:
+            report("Randomising", block * _BLOCK_WORDS / len(cells))
         part = slice(block * _BLOCK_WORDS, (block + 1) * _BLOCK_WORDS)
         # A certainty is one bit too wide to compare.
         below = [

@@ -1,91 +1,181 @@
-"""Itemset mining against pyfim, in one run on the same baskets.
+"""Itemset mining against pyfim, rusket and mlxtend, on the same baskets.
 
-    VEILFLOW_DATA=... PYTHONPATH=tests python tests/benchmarks/itemsets.py
-
-Both start from data in memory: pyfim from lists of integers, Veilflow from `Baskets` that have
-not been packed yet. Times are CPU seconds, the best of three.
+Each starts from its own loaded form: pyfim from lists of integers, rusket from a sparse or a dense
+matrix, mlxtend from a data frame, and Veilflow from `Baskets` with nothing packed or counted yet.
+Each peer runs its fastest algorithm for the input, on one thread.
 """
 
 import os
-import sys
-import time
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from multiprocessing import get_context
+from signal import ITIMER_PROF, setitimer
 
+import fim
 import numpy as np
+import pandas as pd
+import rusket
+from mlxtend import frequent_patterns
+from scipy.sparse import csc_array
 
-from veilflow.core.arrays import offsets_of
-from veilflow.core.examples.shop import shop
+from veilflow.core.results import percent
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
+from veilflow.core.rules.parameters import LIMIT
 from veilflow.core.rules.release import Release, draw_release
-from veilflow.core.sequences import Sequences
 
-from oracles.rules import real_rows
+from benchmarks.basket_inputs import inputs, sparse
+from benchmarks.harness import Cost, Row, measure
 
+# CPU time counts every thread, so idle ones must not count against rusket.
+os.environ.setdefault("RAYON_NUM_THREADS", "1")
 
-def generated(rows, items):
-    """About eight clicks a row, on items of Zipf popularity that often follow a neighbour."""
-    generator = np.random.default_rng(0)
-    offsets = offsets_of(1 + generator.poisson(7, rows))
-    popularity = 1 / np.arange(5, items + 5)
-    symbols = generator.choice(items, offsets[-1], p=popularity / popularity.sum())
-    follows = generator.random(len(symbols)) < 0.3
-    symbols = np.where(follows, (np.roll(symbols, 1) + 1) % items, symbols)
-    return Sequences(symbols, offsets, tuple(map(str, range(items))))
+MOST_DENSE_CELLS = 40_000_000
+PATIENCE = 30
 
 
-def cases():
-    if folder := os.environ.get("VEILFLOW_DATA"):
-        for name, supports in (("groceries.csv", (0.01, 0.001)), ("mushroom.dat", (0.4, 0.2))):
-            for support in supports:
-                yield name, Sequences.from_lists(real_rows(Path(folder), name)), support
-    yield "shop", shop().sequences, 0.03
-    for rows, items in ((100_000, 100), (1_000_000, 100), (100_000, 1_000)):
-        yield f"{rows:,} × {items:,}", generated(rows, items), 0.01 if items == 100 else 0.002
+class Peers:
+    """The peers' ways to mine one table, by name. Each takes the least count of an itemset."""
+
+    def __init__(self, baskets):
+        ones = np.ones(len(baskets.holders), dtype=np.bool_)
+        self.rows, items = baskets.rows, len(baskets.names)
+        self.matrix = csc_array(
+            (ones, baskets.holders, baskets.offsets), (self.rows, items)
+        ).tocsr()
+        self.matrix.indices = self.matrix.indices.astype(np.int32)
+        self.matrix.indptr = self.matrix.indptr.astype(np.int32)
+        self.table = self.matrix.toarray() if self.rows * items <= MOST_DENSE_CELLS else None
+
+    def pyfim(self, least):
+        lists = [row.tolist() for row in np.split(self.matrix.indices, self.matrix.indptr[1:-1])]
+        return {
+            f"pyfim {method}": partial(getattr(fim, method), lists, supp=-least)
+            for method in ("relim", "eclat", "fpgrowth", "apriori")
+        }
+
+    def rusket(self, least):
+        """Its LCM lists only closed itemsets, and its FIN is never its fastest."""
+        forms = {"": self.matrix}
+        if self.table is not None:
+            forms[" (dense)"] = self.table.view(np.uint8)
+        return {
+            f"rusket {method}{form}": partial(
+                rusket.mine, data, self._share(least), use_colnames=False, method=method
+            )
+            for form, data in forms.items()
+            for method in ("fpgrowth", "eclat", "negfin")
+        }
+
+    def mlxtend(self, least):
+        if self.table is None:
+            frame = pd.DataFrame.sparse.from_spmatrix(self.matrix)
+        else:
+            frame = pd.DataFrame(self.table)
+        mine, share = frequent_patterns, self._share(least)
+        return {
+            "mlxtend fpgrowth": partial(mine.fpgrowth, frame, share),
+            "mlxtend apriori": partial(mine.apriori, frame, share, low_memory=True),
+        }
+
+    def _share(self, least):
+        """Half a row less, so that no peer's rounding decides."""
+        return (least - 0.5) / self.rows
+
+    def counts(self, answer):
+        if isinstance(answer, pd.DataFrame):
+            counts = np.rint(answer["support"] * self.rows).astype(int).tolist()
+            answer = zip(answer["itemsets"].tolist(), counts, strict=True)
+        return {frozenset(map(int, items)): count for items, count in answer}
+
+    def fastest(self, ways):
+        """The name, counts and cost of the fastest way. Each has a process that ends if it lags."""
+        context, best = get_context("fork"), ("", None, Cost(PATIENCE))
+        for name, work in ways.items():
+            receiver, sender = context.Pipe(duplex=False)
+            process = context.Process(target=self._attempt, args=(work, best[2].seconds, sender))
+            process.start()
+            sender.close()
+            with suppress(EOFError):
+                best = name, *receiver.recv()
+            process.join()
+        return best
+
+    def _attempt(self, work, to_beat, sender):
+        # The first run also pays for imports and for the pages of a new process.
+        setitimer(ITIMER_PROF, 2 * to_beat + 0.15)
+        work()
+        setitimer(ITIMER_PROF, 0)
+        answer, cost = measure(work, most=1)
+        if cost.seconds < 1.5 * to_beat:
+            answer, cost = measure(work, budget=0.3)
+        if cost.seconds < to_beat:
+            sender.send((self.counts(answer), cost))
 
 
-def timed(work):
-    seconds = []
-    for _ in range(3):
-        start = time.process_time()
-        answer = work()
-        seconds.append(time.process_time() - start)
-    return min(seconds), answer
+def counts_of(itemsets):
+    rows = zip(itemsets.members.tolist(), itemsets.shown.tolist(), strict=True)
+    return {frozenset(members) - {-1}: count for members, count in rows}
 
 
-def compare(name, sequences, support):
-    import fim
+def check(ours, theirs, rows, peer):
+    if peer.startswith("pyfim"):
+        # It leaves out the itemsets that every row holds.
+        ours, theirs = ({k: n for k, n in each.items() if n < rows} for each in (ours, theirs))
+    if ours != theirs:
+        raise AssertionError(f"{peer} finds {len(theirs):,} itemsets, and other than Veilflow's.")
 
-    rows = [row.tolist() for row in np.split(sequences.symbols, sequences.offsets[1:-1])]
-    least = next(count for count in range(len(rows) + 1) if count / len(rows) >= support)
-    peer, theirs = min(
-        (timed(lambda mine=mine: mine(rows, supp=-least)) for mine in (fim.fpgrowth, fim.eclat)),
-        key=lambda run: run[0],
+
+def least_count(rows, support):
+    return int(np.searchsorted(np.arange(rows + 1) / rows, support))
+
+
+def clear_rows(name, baskets, supports):
+    peers, items = Peers(baskets), len(baskets.names)
+    for support in supports:
+        least = least_count(baskets.rows, support)
+        found, ours = measure(
+            partial(mine_itemsets, support=support, limit=LIMIT.high),
+            prepare=lambda: [Release.clear(replace(baskets))],
+            budget=0.3,
+        )
+        case = f"{name}, {baskets.rows:,} × {items:,}, {percent(support)}: {len(found):,} itemsets"
+        rivals = [
+            (peers.fastest(peers.pyfim(least) | peers.rusket(least)), 2 if items <= 100 else 1)
+        ]
+        # At the low supports mlxtend takes minutes.
+        if support == max(supports):
+            rivals.append((peers.fastest(peers.mlxtend(least)), 10))
+        for (peer, answer, theirs), ratio in rivals:
+            check(counts_of(found), answer, baskets.rows, peer)
+            yield Row(
+                work="Itemsets", case=case, ours=ours, peer=peer, theirs=theirs, least_ratio=ratio
+            )
+
+
+def private_row(baskets, support):
+    """The estimates must match the peer's exact counts as closely as their own errors claim."""
+    peers = Peers(baskets)
+    peer, exact, theirs = peers.fastest(peers.pyfim(least_count(baskets.rows, support)))
+    found, ours = measure(
+        lambda fresh: mine_itemsets(draw_release(fresh, Mechanism.srrcr()), support=support),
+        prepare=lambda: [replace(baskets)],
     )
-    load, baskets = timed(lambda: Baskets.from_sequences(sequences))
-    own, ours = timed(lambda: mine_itemsets(Release.clear(replace(baskets)), support=support))
-    private, _ = timed(
-        lambda: mine_itemsets(draw_release(baskets, Mechanism.srrcr()), support=support)
+    listed = list(counts_of(found))
+    known = [row for row, items in enumerate(listed) if items in exact]
+    errors = found.count[known] - [exact[listed[row]] for row in known]
+    covered = np.mean(errors**2 <= 1.96**2 * found.variance[known])
+    if covered < 0.9 or len(known) < 0.95 * max(len(exact), len(found)):
+        raise AssertionError(f"{len(known):,} of {len(exact):,} found, {covered:.0%} covered.")
+    case = f"Sparse, {baskets.rows:,} × {len(baskets.names):,}, {percent(support)}"
+    return Row(
+        work="Randomise and mine", case=case, ours=ours, peer=peer, theirs=theirs, least_ratio=3
     )
-    expected = {frozenset(sequences.names[item] for item in items): n for items, n in theirs}
-    # pyfim leaves out itemsets that every row holds.
-    found = {frozenset(r["items"]): r["count"] for r in ours.records() if r["support"] < 1}
-    agree = ours.complete and found == {k: n for k, n in expected.items() if n < len(rows)}
-    print(
-        f"| {name} | {support:.1%} | {len(ours):,} | {peer:.3f} | {peer / own:.1f}× "
-        f"| {peer / (load + own):.1f}× | {peer / private:.1f}× | {'yes' if agree else 'NO'} |"
-    )
-    return agree
 
 
-def main():
-    print("| Data | Support | Itemsets | pyfim, s | Clear | With loading | Private | Agree |")
-    print("|---" * 8 + "|")
-    agreements = [compare(*case) for case in cases()]
-    return 0 if all(agreements) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def rows():
+    for name, sessions, supports in inputs():
+        yield from clear_rows(name, Baskets.from_sequences(sessions()), supports)
+    yield private_row(Baskets.from_sequences(sparse(1_000_000, 100)), 0.01)

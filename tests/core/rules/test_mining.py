@@ -1,3 +1,4 @@
+from collections import Counter
 from fractions import Fraction
 from itertools import combinations
 
@@ -7,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from veilflow.core.errors import ParameterError
-from veilflow.core.rules import bits, candidates
+from veilflow.core.rules import bits, candidates, counting, merging
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
-from veilflow.core.rules.release import preview
+from veilflow.core.rules.release import Release, preview
 
 from oracles import rules as oracle
 from oracles.rules import PAPER_SESSIONS, baskets_of, clear, correlated_rows, real_rows
@@ -35,18 +36,70 @@ def test_real_files(real_data, name, support, expected):
     assert len(mine_itemsets(clear(real_rows(real_data, name)), support=support)) == expected
 
 
-@pytest.mark.parametrize("sparse", [False, True])
+WAYS = {
+    "columns": {"_SETUP_WORK": 1e18},
+    "sparse": {"_SETUP_WORK": -1e18, "_MERGED_ROW_WORK": 1e30},
+    "projected": {"_SETUP_WORK": -1e18, "_MERGED_ROW_WORK": 1e30, "_SPARSE_ONE_WORK": 1e30},
+    "merged": {"_SETUP_WORK": -1e18},
+}
+
+
+def force(patch, way):
+    """Count in one way whatever it costs, in batches small enough to have many."""
+    for name, value in WAYS[way].items():
+        patch.setattr(counting, name, value)
+    patch.setattr(counting, "_PAIRS_BATCH", 100)
+    patch.setattr(counting, "_COUNTING_BATCH", 40)
+    patch.setattr(candidates, "_BATCH_CANDIDATES", 10)
+    patch.setattr(candidates, "_LARGEST_TABLE", 12)
+    patch.setattr(bits, "_STEP_WORDS", 4)
+    patch.setattr(merging, "_LEAST_GAIN", 0 if way == "merged" else 1e9)
+
+
+@pytest.mark.parametrize("way", WAYS)
 @given(st.lists(st.text("abcdefg", max_size=9), min_size=1, max_size=70), st.integers(1, 12))
-def test_clear_itemsets_equal_the_oracle(sparse, rows, twentieths):
+def test_clear_itemsets_equal_the_oracle(way, rows, twentieths):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(candidates, "_SPARSE_SETUP_WORK", -1e9 if sparse else 1e9)
-        patch.setattr(candidates, "_BATCH_WORK", 500)
-        patch.setattr(bits, "_STEP_WORDS", 4)
+        force(patch, way)
         found = mine_itemsets(clear(rows), support=twentieths / 20)
     assert listed(found, "count") == oracle.clear_itemsets(rows, Fraction(twentieths, 20))
     assert found.complete
     assert found.frequent.all()
     assert found.low.tolist() == found.high.tolist() == found.support.tolist()
+
+
+@pytest.mark.parametrize("way", [*WAYS, None])
+@pytest.mark.parametrize(("items", "weighted"), [(20, False), (40, True), (64, False), (200, True)])
+def test_many_items_and_rows_equal_a_count_of_each_rows_subsets(monkeypatch, way, items, weighted):
+    generator = np.random.default_rng(items)
+    popularity = 1 / np.arange(2, items + 2)
+    rows = [
+        sorted({f"{item:03}" for item in drawn})
+        for drawn in (
+            (generator.choice(items, size, p=popularity / popularity.sum()) * 7 % items).tolist()
+            for size in generator.integers(0, 7, 900)
+        )
+    ]
+    weights = generator.integers(0, 70, len(rows)) if weighted else np.ones(len(rows), int)
+    counts = Counter()
+    for row, weight in zip(rows, weights.tolist(), strict=True):
+        for length in range(1, len(row) + 1):
+            counts.update(dict.fromkeys(combinations(row, length), weight))
+    least = 60 if weighted else 2
+    expected = [each for each in counts.items() if each[1] >= least]
+    expected.sort(key=lambda each: (-each[1], len(each[0]), each[0]))
+    if way:
+        force(monkeypatch, way)
+        monkeypatch.setattr(candidates, "_BATCH_CANDIDATES", 300)
+        monkeypatch.setattr(counting, "_COUNTING_BATCH", 5_000)
+        monkeypatch.setattr("veilflow.core.rules.sparse._STEP_SQUARES", 7)
+    found = mine_itemsets(Release.clear(baskets_of(rows, weights)), support=least / weights.sum())
+    assert list(listed(found, "count").items()) == expected
+    members = [tuple(row[row >= 0]) for row in found.members] + [()]
+    for own, subsets in zip(members, found.subsets.tolist(), strict=False):
+        shorter = [own[:place] + own[place + 1 :] for place in range(len(own))]
+        assert [members[row] for row in subsets[: len(own)]] == shorter
+        assert own == tuple(sorted(own))
 
 
 @settings(max_examples=60)
@@ -122,9 +175,11 @@ def test_the_count_limit(limit, complete):
 
 @pytest.mark.parametrize("limit", ["MAX_WORK", "MAX_PACKED_CELLS"])
 def test_the_work_limit_leaves_a_sound_part(monkeypatch, limit):
-    monkeypatch.setattr(candidates, limit, 10_000 if limit == "MAX_WORK" else 5)
-    monkeypatch.setattr(candidates, "_BATCH_WORK", 1000)
-    found = mine_itemsets(clear(["abcdefgh"]), support=1)
+    monkeypatch.setattr(counting, limit, 3_000 if limit == "MAX_WORK" else 5)
+    monkeypatch.setattr(candidates, "_BATCH_CANDIDATES", 5)
+    rows = ["abcdefgh", *combinations("abcdefgh", 7)]
+    found = mine_itemsets(clear(rows), support=0.1)
+    assert listed(found, "count").items() <= oracle.clear_itemsets(rows, Fraction(1, 10)).items()
     assert not found.complete
     assert 8 <= len(found) < 255
     missing = next(

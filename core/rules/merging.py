@@ -1,0 +1,65 @@
+"""Equal rows counted once: packed columns in which each word has a weight.
+
+A row that occurs n times is listed once for each 1 bit of n, so that the 64 rows of a word can
+share a weight, which is a power of 2.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from veilflow.core.arrays import Floats, Ints, ranges
+from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.bits import Bits, run_starts, transpose, words_for
+
+# A table is merged by neighbours if that leaves at most one row in so many.
+_LEAST_GAIN = 8
+
+
+def merge_neighbours(baskets: Baskets, items: Ints, most_cells: int) -> tuple[Bits, Floats] | None:
+    """Merge runs of equal rows, as weighted sessions make. None where there are too few."""
+    rarest = baskets.holders_of(items[-1:])
+    if 2 * np.count_nonzero(np.diff(rarest) == 1) < len(rarest):
+        return None
+    holders, ends = baskets.holders_of(items), baskets.counts[items].cumsum()
+    is_last = np.append(np.diff(holders) != 1, True)
+    is_last[ends - 1] = True
+    lasts = np.flatnonzero(is_last)
+    if _LEAST_GAIN * len(lasts) > len(holders):
+        return None
+    spans = np.stack([holders[np.append(0, lasts[:-1] + 1)], holders[lasts] + 1])
+    cuts, places = np.unique(spans, return_inverse=True)
+    if _LEAST_GAIN * len(cuts) > baskets.rows or len(cuts) * len(items) > most_cells:
+        return None
+    starts, stops = places.reshape(spans.shape)
+    ranks = np.repeat(np.searchsorted(ends, lasts, side="right"), stops - starts)
+    rows = np.zeros((words_for(len(items)), len(cuts) - 1), dtype=np.uint64)
+    bits = np.uint64(1) << (ranks & 63).astype(np.uint64)
+    np.add.at(rows.reshape(-1), (ranks >> 6) * rows.shape[1] + ranges(starts, stops - starts), bits)
+    return _weighted(rows, np.diff(cuts), len(items))
+
+
+def merge_equal(columns: Bits) -> tuple[Bits, Floats]:
+    """Merge all equal rows of at most 64 columns."""
+    squares = np.zeros((64, columns.shape[1]), dtype=np.uint64)
+    squares[: len(columns)] = columns
+    transpose(squares)
+    rows = squares.reshape(-1).astype(np.min_scalar_type(1 << max(len(columns) - 1, 16)))
+    rows.sort()
+    starts = run_starts(rows)
+    return _weighted(rows[None, starts[:-1]].astype(np.uint64), np.diff(starts), len(columns))
+
+
+def _weighted(rows: Bits, copies: Ints, items: int) -> tuple[Bits, Floats]:
+    """The columns and each word's weight, where `rows[s, i]` has items from 64 s up of row `i`."""
+    groups = [
+        np.flatnonzero(copies >> bit & 1 != 0) for bit in range(int(copies.max()).bit_length())
+    ]
+    sizes = [words_for(len(group)) for group in groups]
+    listed = np.zeros((len(rows), 64 * sum(sizes)), dtype=np.uint64)
+    for group, (start, _) in zip(groups, pairwise(np.cumsum([0, *sizes]).tolist()), strict=True):
+        listed[:, 64 * start : 64 * start + len(group)] = rows.take(group, axis=1)
+    squares = np.ascontiguousarray(listed.reshape(-1, 64).T)
+    transpose(squares)
+    columns = squares.reshape(64, len(rows), -1).swapaxes(0, 1).reshape(-1, sum(sizes))
+    return np.ascontiguousarray(columns[:items]), np.repeat(np.exp2(np.arange(len(sizes))), sizes)
