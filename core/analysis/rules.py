@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.rules import mining, parameters, rules
@@ -9,7 +11,7 @@ from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.filters import check_filters, narrowed
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.key import Key, restore_names
-from veilflow.core.rules.likelihood import with_em
+from veilflow.core.rules.likelihood import em_supports, unbiased_supports, with_em
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.names import without_queries
 from veilflow.core.rules.plan import Plan, plan_release
@@ -65,7 +67,7 @@ def mine_itemsets(
     """The frequent itemsets: exact for clear data, and reconstructed for a release.
 
     The `filters` are `include`, `exclude`, `min_length`, `min_lift`, `show` and `sort`.
-    `estimate="em"` gives supports that are biased, but closer to the truth under heavy noise.
+    `estimate="em"` gives the most likely supports, which are biased.
 
     >>> import veilflow
     >>> len(mine_itemsets(veilflow.read([["a", "b"], ["a"], ["c"]]), support=0.3))
@@ -73,15 +75,43 @@ def mine_itemsets(
     """
     wanted = check_filters(filters, for_rules=False)
     by_em = parameters.ESTIMATE.check(estimate) == "em"
+    release = _release_of(data, key)
+    found = mining.mine_itemsets(release, support=support, max_length=max_length, limit=limit)
+    return narrowed(with_em(found, release) if by_em else found, wanted)
+
+
+def itemset_support(
+    data: Dataset | Release,
+    items: object,
+    *,
+    estimate: object = parameters.ESTIMATE.default,
+    key: Key | None = None,
+) -> float:
+    """The share of rows that hold all the `items`, whether or not mining would list them.
+
+    Under heavy noise the unbiased estimate can fall outside 0 to 1. `estimate="em"` cannot, and
+    has less error there, but is biased.
+
+    >>> import veilflow
+    >>> itemset_support(veilflow.read([["a", "b"], ["a"]]), ["a", "b"])
+    0.5
+    """
+    supports = em_supports if parameters.ESTIMATE.check(estimate) == "em" else unbiased_supports
+    release, names = _release_of(data, key), parameters.ITEMS.check(items)
+    if not names:
+        raise ParameterError("Name at least one item.")
+    if unknown := [name for name in names if name not in release.names]:
+        raise ParameterError(f"No item is named “{unknown[0]}”.")
+    return float(supports(release, np.array([[*map(release.names.index, names)]]))[0])
+
+
+def _release_of(data: Dataset | Release, key: Key | None) -> Release:
     if isinstance(data, Release):
         release = data
     else:
         release = checked(data).release or Release.clear(baskets_of(data))
         release = replace(release, notices=(*data.notices, *release.notices))
-    if key is not None:
-        release = restore_names(release, key)
-    found = mining.mine_itemsets(release, support=support, max_length=max_length, limit=limit)
-    return narrowed(with_em(found, release) if by_em else found, wanted)
+    return release if key is None else restore_names(release, key)
 
 
 def mine_rules(

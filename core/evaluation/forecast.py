@@ -14,12 +14,13 @@ from veilflow.core.errors import LimitError
 from veilflow.core.results import Z_95
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import words_for
-from veilflow.core.rules.candidates import MAX_WORK
 from veilflow.core.rules.cutting import chance_kept, row_lengths
 from veilflow.core.rules.estimator import FALSE_DISCOVERY_RATE
 from veilflow.core.rules.mechanism import Mechanism
 
 MAX_CANDIDATES = 200_000
+# Candidates times words of 64 rows.
+MAX_WORK = 1_000_000_000
 # Itemsets below this part of the support are so seldom listed that their extensions are ignored.
 _FOLLOWED = 0.5
 # Rows of up to this many items are told apart by length. Longer ones are grouped, a fifth apart.

@@ -28,6 +28,15 @@ _ROUNDS = 40
 
 def em_supports(release: Release, members: Ints) -> Floats:
     """The most likely support of each itemset, for itemsets of one length."""
+    return np.minimum(_supports(release, members, constrained=True), 1)
+
+
+def unbiased_supports(release: Release, members: Ints) -> Floats:
+    """The miner's estimate before it is clipped, for any itemsets of one length."""
+    return _supports(release, members, constrained=False)
+
+
+def _supports(release: Release, members: Ints, *, constrained: bool) -> Floats:
     mechanism, length = release.mechanism, members.shape[1]
     if not mechanism.keep:
         raise ParameterError("These settings never keep a cell's true value. Raise p1 or epsilon.")
@@ -38,20 +47,22 @@ def em_supports(release: Release, members: Ints) -> Floats:
     supports = np.empty(len(members))
     step = max(1, _BATCH_WORDS // (words_for(release.rows) + 4**length))
     for start in range(0, len(members), step):
-        progress.report("Estimating by EM", start / len(members))
+        progress.report("Estimating supports", start / len(members))
         shown = _patterns(release, members[start : start + step]) / release.rows
         shares = shown @ inverse.T
         # With no negative share, the unbiased estimate is the most likely one already.
         impossible = (shares < 0).any(axis=1)
-        shares[impossible] = _most_likely(shown[impossible], channel)
+        if constrained and impossible.any():
+            shares[impossible] = _most_likely(shown[impossible], channel)
         supports[start : start + step] = shares[:, -1]
-    return np.minimum(supports, 1)
+    return supports
 
 
 def with_em(itemsets: Itemsets, release: Release) -> Itemsets:
     """Itemsets mined from the release, with EM's supports, less those that then fall short.
 
-    `count`, `variance`, the intervals and the status stay those of the unbiased estimate.
+    `count`, `variance`, the intervals and the status stay those of the unbiased estimate. Few
+    supports move: the miner leaves out the itemsets whose noise is heavy enough for EM to help.
     """
     if release.mechanism.is_clear:
         return itemsets
@@ -87,7 +98,7 @@ def _check_work(lengths: Ints, rows: int) -> None:
     patterns = np.exp2(lengths)
     if lengths.max(initial=0) > MAX_EM_LENGTH:
         raise LimitError(
-            f"EM takes itemsets of up to {MAX_EM_LENGTH} items. Set that as the maximum length."
+            f"This estimate takes itemsets of up to {MAX_EM_LENGTH} items. Ask for no longer ones."
         )
     if (patterns * (words_for(rows) + _SOLVING_WORK * patterns)).sum() > MAX_EM_WORK:
         raise LimitError(

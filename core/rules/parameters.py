@@ -152,7 +152,7 @@ LIMIT = Count(
 ESTIMATE = Choice(
     name="estimate",
     label="Estimate",
-    help="EM is closer to the truth under heavy noise, but biased.",
+    help="EM gives the most likely supports. They are biased, and differ only under heavy noise.",
     options={"unbiased": "Unbiased", "em": "EM (biased)"},
 )
 UNIT = Choice(

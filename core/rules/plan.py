@@ -128,10 +128,11 @@ def _cut(plan: Plan, longest: int) -> str:
     promise = f"A whole session has ε = {plan.row_epsilon:,.4g}."
     if lengths.max() <= longest:
         return f"No session has more than {counted(longest, 'item')}, so none is cut. {promise}"
+    shortened = float(np.mean(lengths > longest))
     lost = np.maximum(lengths - longest, 0).sum() / lengths.sum()
     return (
         f"Sessions are cut to {counted(longest, 'item')}, chosen at random. That shortens "
-        f"{percent(float(np.mean(lengths > longest)))} of them and drops {percent(lost)} of the 1s, so "
+        f"{percent(shortened)} of them and drops {percent(lost)} of the 1s, so "
         "supports are biased downwards, those of longer itemsets most. Intervals do not allow for "
         f"that and the file does not record it, so tell whoever mines it. {promise}"
     )

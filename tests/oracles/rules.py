@@ -2,8 +2,9 @@
 
 import gzip
 import math
+from collections import Counter
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, product
 from statistics import NormalDist
 
 import numpy as np
@@ -138,3 +139,49 @@ def confidence_interval(release, whole, antecedent):
     if quadratic[0] <= 0:
         return 0, 1
     return tuple(np.clip(sorted(np.roots(quadratic).real), 0, 1))
+
+
+def output_chances(row, mechanism, longest=None):
+    """The chance of every shown row, for a true row that is first cut at random."""
+    held = [item for item, has in enumerate(row) if has]
+    cuts = list(combinations(held, min(len(held), longest or len(held))))
+    return np.array(
+        [
+            sum(
+                math.prod(
+                    mechanism.chance(cell, truth=int(i in kept)) for i, cell in enumerate(shown)
+                )
+                for kept in cuts
+            )
+            / len(cuts)
+            for shown in product((0, 1, None)[: 3 if mechanism.null else 2], repeat=len(row))
+        ]
+    )
+
+
+def enumerated_epsilon(mechanism, items, longest=None):
+    """The largest log ratio over all pairs of true rows and all outputs."""
+    rows = product((0, 1), repeat=items)
+    logs = np.log([output_chances(row, mechanism, longest) for row in rows])
+    return (logs.max(axis=0) - logs.min(axis=0)).max()
+
+
+def em_support(release, items, rounds):
+    """Textbook EM over the true patterns of the items, with null read as 0."""
+    patterns = list(product((0, 1), repeat=len(items)))
+    rows = Counter(tuple(cell or 0 for cell in row) for row in release.head(release.rows, items))
+    one = [release.mechanism.chance(1, truth=truth) for truth in (0, 1)]
+    chances = np.array(
+        [
+            [
+                math.prod(one[x] if y else 1 - one[x] for x, y in zip(true, shown, strict=True))
+                for true in patterns
+            ]
+            for shown in rows
+        ]
+    )
+    seen = np.array(list(rows.values())) / release.rows
+    shares = np.full(len(patterns), 1 / len(patterns))
+    for _ in range(rounds):
+        shares *= (seen / (chances @ shares)) @ chances
+    return shares[-1]

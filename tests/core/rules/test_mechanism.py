@@ -2,6 +2,7 @@ import math
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -94,3 +95,43 @@ def test_chances_that_cannot_be_drawn_are_refused():
 def test_the_parameters_load_without_numpy():
     code = "import sys, veilflow.core.rules.parameters; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@given(st.floats(1e-12, 60), st.floats(0, 1))
+def test_the_best_mechanism_spends_its_budget_and_no_more(budget, frequency):
+    best = Mechanism.for_budget(budget, frequency=frequency)
+    spent = best.epsilon_one + best.epsilon_zero
+    assert spent <= budget
+    if budget < 12:
+        assert spent == pytest.approx(budget, abs=1e-4)
+
+
+@pytest.mark.parametrize("budget", [0.5, 2, 6])
+@pytest.mark.parametrize("frequency", [0, 0.02, 0.5, 0.9])
+def test_no_mechanism_within_the_budget_has_less_variance(budget, frequency):
+    def variance(one, keep):
+        return (
+            (1 - frequency) * one * (1 - one) + frequency * (one + keep) * (1 - one - keep)
+        ) / keep**2
+
+    steps = np.linspace(0.002, 0.998, 250)
+    one, zero, null = np.meshgrid(steps, steps, [0, 0.05, 0.2])
+    one, zero, keep = (
+        each[one + zero + null < 0.999] for each in (one, zero, 1 - one - zero - null)
+    )
+    allowed = np.log1p(keep / one) + np.log1p(keep / zero) <= budget
+    best = Mechanism.for_budget(budget, frequency=frequency)
+    ratio = variance(one, keep)[allowed].min() / variance(best.force_one, best.keep)
+    assert 1 - 1e-6 <= ratio < 1.1
+
+
+@given(shares, shares)
+def test_shares_give_the_same_mechanism(p, r):
+    mechanism = Mechanism.srrcr(p, r)
+    assert Mechanism.srrcr(*mechanism.shares()) == mechanism
+
+
+@pytest.mark.parametrize(("budget", "frequency"), [(0, 0.1), (math.nan, 0.1), (1, 2), (1, None)])
+def test_unfit_budgets_are_refused(budget, frequency):
+    with pytest.raises(ParameterError):
+        Mechanism.for_budget(budget, frequency=frequency)
