@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.sparse.csgraph import connected_components
 
-from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, sum_by
-from veilflow.core.errors import InputError
+from veilflow.core.arrays import Bools, Floats, Ints, sum_by
+from veilflow.core.errors import InputError, LimitError
 from veilflow.core.results import listing
 from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
+from veilflow.core.routes.graphs import graph_of, reached_from_last
 from veilflow.core.routes.visits import VisitSolver
+
+MOST_STATES = 5_000_000
 
 
 class TrappedTrafficError(InputError):
@@ -37,6 +40,8 @@ class Automaton:
     stop: Floats
     trips: float
     counted_steps: float
+    # What the counts say of `visits`. It is taken only if it proves right, as when they balance.
+    counted_visits: Floats | None = None
     assumption: str = ""
     notices: tuple[str, ...] = ()
     # Costly tables that no threshold changes, kept so that a slider does not solve again.
@@ -45,6 +50,11 @@ class Automaton:
     @classmethod
     def from_counters(cls, counters: Counters) -> "Automaton":
         """Normalise complete counters (Eq. 1). A state that nothing leaves is an exit."""
+        if len(counters.states) > MOST_STATES:
+            raise LimitError(
+                f"The counters have {len(counters.states):,} states, and the limit is "
+                f"{MOST_STATES:,}. Count at a level with less memory, or cut them to a part."
+            )
         used = counters.count > 0
         source, target = counters.source[used], counters.target[used]
         symbol, count = counters.symbol[used], counters.count[used]
@@ -70,8 +80,15 @@ class Automaton:
         leaving = stops + sum_by(source, count, len(states))
         stop = np.divide(stops, leaving, out=np.ones(len(states)), where=leaving > 0)
 
-        reached = _reachable(source, target, start > 0)
-        _refuse_traps(states, source, target, reached & ~_reachable(target, source, stop > 0))
+        # The outside is one more state, which leads to the entries and follows the exits.
+        outside, first, last = len(states), start.nonzero()[0], stop.nonzero()[0]
+        graph = graph_of(
+            np.concatenate([source, last, np.full(len(first), outside)]),
+            np.concatenate([target, np.full(len(last), outside), first]),
+            outside + 1,
+        )
+        reached = reached_from_last(graph)
+        _refuse_traps(states, source, target, reached & ~reached_from_last(graph.T.tocsr()))
         live = reached[source]
         notices = []
         if not live.all():
@@ -88,6 +105,7 @@ class Automaton:
             stop=stop,
             trips=float(entries + exits) / 2,
             counted_steps=float(count[live].sum()),
+            counted_visits=leaving * reached / entries,
             notices=tuple(notices),
         )
 
@@ -107,6 +125,12 @@ class Automaton:
     @cached_property
     def visits(self) -> Floats:
         """How often a trip is expected in each state: ιG."""
+        if (counted := self.counted_visits) is not None:
+            arriving = sum_by(self.target, counted[self.source] * self.probability, len(counted))
+            # They are the exact visits of trips whose starts are off by this, with its rounding.
+            error = np.abs(self.start + arriving - counted) + 1e-15 * counted
+            if error.sum() < 1e-11 and (error <= 1e-12 * counted).all():
+                return counted
         return self.solver.visits_from(self.start[:, None])[:, 0]
 
     @cached_property
@@ -130,24 +154,10 @@ class Automaton:
         return self.counted_steps / self.mean_length if self.counted_steps else self.trips
 
 
-def _graph(source: Ints, target: Ints, size: int) -> csr_array:
-    heads = target[np.argsort(source, kind="stable")]
-    rows = offsets_of(np.bincount(source, minlength=size))
-    return csr_array((np.ones(len(heads)), heads, rows), shape=(size, size))
-
-
-def _reachable(source: Ints, target: Ints, origins: Bools) -> Bools:
-    root, first = len(origins), np.flatnonzero(origins)
-    graph = _graph(np.append(source, np.full(len(first), root)), np.append(target, first), root + 1)
-    reached = np.zeros(root + 1, dtype=bool)
-    reached[breadth_first_order(graph, root, return_predecessors=False)] = True
-    return reached[:root]
-
-
 def _refuse_traps(states: tuple[str, ...], source: Ints, target: Ints, trapped: Bools) -> None:
     if not trapped.any():
         return
-    graph = _graph(source, target, len(states))
+    graph = graph_of(source, target, len(states))
     graph.sum_duplicates()
     _, component = connected_components(graph, connection="strong")
     # Name the cycle itself, not the streets that only lead into it.

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints
+from veilflow.core.routes.entries import entries_after
 from veilflow.core.routes.follows import Follows
 from veilflow.core.routes.matching import Matcher
 
@@ -138,7 +139,7 @@ class BoundedSupports:
         else:
             first, last = (np.arange(*slots.offsets[x : x + 2]) for x in pattern[[0, -1]])
             if pattern[-1] not in self._after:
-                self._after[pattern[-1]] = slots.entries_after(slots.state[last])
+                self._after[pattern[-1]] = entries_after(slots, slots.state[last])
             returning = self._after[pattern[-1]][first].T
         return settled + self._matcher.support(
             slots.symbols[pattern].tolist(),

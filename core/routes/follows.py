@@ -153,6 +153,8 @@ class Follows:
         slots = self.slots
         if not slots.chained or len(self.before) * slots.chain_slots.shape[1] > _MOST_FACTORS:
             return None
+        if self.gaps.most is not None and self.chain_entries is None:
+            return None
         factor = np.zeros((len(self.before) + 1, slots.chain_slots.shape[1]))
         factor[self._cell_pair, slots.chain[self.cell_to]] = self.cell_value
         return Chains(

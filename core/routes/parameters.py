@@ -23,6 +23,8 @@ SUPPORT = Number(
     default=0.05,
     above_low=True,
 )
+# The lower end of σ's slider.
+LOWEST_OFFERED = 0.001
 ALPHA1 = Number(
     name="alpha1",
     label="Risk of a chance route",

@@ -15,15 +15,18 @@ from scipy.sparse import csr_array, diags_array
 from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
 from veilflow.core.errors import LimitError
 from veilflow.core.routes.automaton import Automaton
+from veilflow.core.routes.entries import PairEntries, entries_after, entries_in_chains
+from veilflow.core.routes.visits import NearlyTrappedError
 
 MOST_SLOTS = 30_000
-# Slots times symbols, for chains, whose table is dense.
-MOST_ENTRIES = 80_000_000
+# For chains: slots times symbols in a dense table, and slots with labels.
+MOST_ENTRIES, MOST_LABELLED = 80_000_000, 250_000
 MOST_NEAR = 20_000_000
-# Reducing each chain to its slots costs as much as this many solves, or cells of solves.
-_REDUCTION_SOLVES, _REDUCTION_CELLS = 50, 30_000_000
-# Solves run twice as fast on a batch that stays in the processor's cache.
-_CELLS_AT_ONCE = 250_000
+# Labels cost as much as solves for this many symbols.
+_MANY_FOR_LABELS = 40
+_CELLS_AT_ONCE = 4_000_000
+# Iterations each have their own error, which inverting a block of returns above this would swell.
+_MOST_RETURNS = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +110,23 @@ class Slots:
             return np.zeros(len(self), dtype=np.int64)
         return np.unique(self.automaton.solver.parts[self.state], return_inverse=True)[1]
 
+    @property
+    def labelled(self) -> bool:
+        """Whether these are many symbols of a large road network."""
+        return len(self.symbols) > _MANY_FOR_LABELS and self.automaton.solver.factors is not None
+
+    @property
+    def fits_table(self) -> bool:
+        return 0 < len(self) * len(self.symbols) <= MOST_ENTRIES
+
     @cached_property
     def chained(self) -> bool:
-        """Whether no symbol has two slots in one chain, and `chain_entries` is within its limit."""
-        fits = 0 < len(self) * len(self.symbols) <= MOST_ENTRIES
-        return fits and int((self.chain_slots >= 0).sum()) == len(self)
+        """Whether no symbol has two slots in one chain, and the chains are within the limits."""
+        if not self.fits_table:
+            few = len(self) <= MOST_LABELLED and len(self.symbols) <= MOST_SLOTS
+            if not (few and self.labelled and len(self.symbols) * self.chain.max() <= MOST_ENTRIES):
+                return False
+        return int((self.chain_slots >= 0).sum()) == len(self)
 
     @cached_property
     def chain_slots(self) -> Ints:
@@ -132,37 +147,13 @@ class Slots:
             known: Floats = table if held.all() else table[np.ix_(held[owner], held)]
             return known
         if len(symbols) > len(self.symbols):
-            return self._solved_entries()
+            return entries_in_chains(self)
         # Two large tables would not fit side by side.
         del table
         memo.pop("entries", None)
-        entries = self._solved_entries()
+        entries = entries_in_chains(self)
         memo["entries"] = self.symbols, self.owner, entries
         return entries
-
-    def _solved_entries(self) -> Floats:
-        solver, states = self.automaton.solver, len(self.automaton.states)
-        entries = np.zeros((len(self), len(self.symbols)))
-        many = len(self.symbols) > max(_REDUCTION_SOLVES, _REDUCTION_CELLS / states)
-        if many and not self.single and self._own_states():
-            for chain, visits in solver.visits_among(self.state):
-                visits[np.diag_indices(len(chain))] -= 1
-                entries[chain[:, None], self.owner[chain]] = np.maximum(visits, 0)
-            return entries
-        # Trips in different chains never meet, so one solve serves all of a symbol's slots.
-        widths, step = self.widths, max(8, _CELLS_AT_ONCE // states)
-        for low in range(0, len(widths), step):
-            sharing = widths[low : low + step]
-            own = slice(self.offsets[low], self.offsets[low + len(sharing)])
-            starts = np.zeros((states, len(sharing)), order="F")
-            starts[self.state[own], self.owner[own] - low] = 1 / widths[self.owner[own]]
-            entries[:, low : low + step] = self.entering @ solver.visits_from(starts) * sharing
-        return entries
-
-    def _own_states(self) -> bool:
-        """Whether only a slot's own symbol leads to its state, so that entries are visits."""
-        ways_in = np.bincount(self.automaton.target)[self.state]
-        return bool((ways_in == np.diff(self.entering.indptr)).all())
 
     def within(self, least: int, most: int) -> csr_array:
         """How often slot j is expected after slot i with so many symbols between, at [i, j]."""
@@ -185,34 +176,13 @@ class Slots:
 
     def onward(self) -> Iterator[Onward]:
         """VᵀGU, for a batch of whole symbols at a time."""
-        states = len(self.automaton.states)
         solves = np.cumsum(np.diff(self.state, prepend=-1) != 0) - 1
-        batch = solves[self.offsets[:-1]] // min(max(16, _CELLS_AT_ONCE // states), 136)
+        batch = solves[self.offsets[:-1]] // max(16, _CELLS_AT_ONCE // max(len(self), 1))
         firsts = np.flatnonzero(np.diff(batch, prepend=-1)).tolist()
         for low, high in pairwise([*firsts, len(self.symbols)]):
             own = slice(self.offsets[low], self.offsets[high])
             origins, column = np.unique(self.state[own], return_inverse=True)
-            yield Onward(low, high, own, column, self.entries_after(origins))
-
-    def entries_after(self, origins: Ints) -> Floats:
-        """How often each slot is expected after each of some states, which make the columns."""
-        solver, states = self.automaton.solver, len(self.automaton.states)
-        if self.single or not solver.parts.any():
-            starts = np.zeros((states, len(origins)))
-            starts[origins, np.arange(len(origins))] = 1
-            entries: Floats = self.entering @ solver.visits_from(starts)
-            return entries
-        # Trips in different parts, such as those to different destinations, never meet. One solve
-        # therefore serves one origin from each part.
-        part = solver.parts[origins]
-        order, column = np.argsort(part, kind="stable"), np.empty(len(origins), dtype=np.int64)
-        column[order] = np.arange(len(origins)) - np.searchsorted(part[order], part[order])
-        sharing = np.bincount(column)
-        starts = np.zeros((states, len(sharing)))
-        starts[origins, column] = 1 / sharing[column]
-        entries = (self.entering @ solver.visits_from(starts) * sharing)[:, column]
-        entries *= solver.parts[self.state, None] == part
-        return entries
+            yield Onward(low, high, own, column, entries_after(self, origins))
 
     def _own_cells(self, low: int, high: int) -> tuple[Ints, Ints]:
         """The (row, column) of each cell in the diagonal blocks of these symbols, row by row."""
@@ -236,6 +206,8 @@ class Slots:
         for width in np.unique(widths).tolist():
             where = starts[:-1][widths == width, None] + np.arange(width * width)
             blocks = cells[where].reshape(-1, width, width) + np.eye(width)
+            if width > 1 and blocks.max() > _MOST_RETURNS and self.automaton.solver.iterative:
+                raise NearlyTrappedError
             cells[where] = (np.linalg.inv(blocks) if width > 1 else 1 / blocks).reshape(where.shape)
         _, columns = self._own_cells(0, len(self.symbols))
         matrix = csr_array((cells, columns, offsets_of(widths[self.owner])), shape=(len(self),) * 2)
@@ -247,6 +219,10 @@ class Slots:
         return diags_array(1 / (1 + chain_entries[np.arange(len(self)), self.owner]), format="csr")
 
     def first_time_alone(self) -> csr_array:
+        if self.labelled and self.chained:
+            every = np.arange(len(self.symbols))
+            returns = PairEntries(self).of(every, every)[self.owner, self.chain]
+            return diags_array(1 / (1 + returns), format="csr")
         if not self.single and self.chained:
             return self.first_time_in(self.chain_entries())
         return self.first_time([self.returns(batch) for batch in self.onward()])

@@ -7,6 +7,7 @@ import numpy as np
 
 from veilflow.core.arrays import Floats, Ints
 from veilflow.core.errors import LimitError, ParameterError
+from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.bounded import BoundedSupports
 from veilflow.core.routes.follows import Follows
@@ -18,6 +19,8 @@ from veilflow.core.routes.tables import ROOM, build_follows
 # more: up to this many symbols times states, or this many times the symbols needed.
 _HEADROOM = (0.125, 0.25, 0.5, 0.7, 0.85)
 _QUICK_WORK, _MORE_SYMBOLS = 12_000_000, 1.25
+# In a city even a small table is slow, and one of this many symbols is not much slower.
+_CITY_SYMBOLS = 8_000
 
 
 def frequent_follows(automaton: Automaton, floor: float, gaps: Gaps = ANY_GAPS) -> Follows:
@@ -31,19 +34,27 @@ def frequent_follows(automaton: Automaton, floor: float, gaps: Gaps = ANY_GAPS) 
     if known and known.gaps == gaps and known.floor <= floor:
         return known
     slots, follows = Slots.of(automaton, _candidates(automaton, floor)), None
-    if (known and known.gaps == gaps) or (not slots.single and slots.chained):
-        # A web graph takes a whole iteration for each symbol, so little comes for free there.
-        quick = 0 if automaton.solver.iterative else _QUICK_WORK / len(automaton.states)
-        most = max(quick, _MORE_SYMBOLS * len(slots.symbols))
-        lower = (part * floor for part in _HEADROOM)
-        if least := next((low for low in lower if len(_candidates(automaton, low)) <= most), None):
-            with suppress(LimitError):
+    again = known is not None and known.gaps == gaps
+    if len(slots) and (again or (not slots.single and slots.chained)):
+        with suppress(LimitError):
+            if least := _lower_floor(slots, floor, whole_range=again and gaps.most is None):
                 roomy = Slots.of(automaton, _candidates(automaton, least))
                 # Rows must not depend on which table is at hand.
                 if (roomy.single, roomy.chained) == (slots.single, slots.chained):
                     follows = build_follows(roomy, least, gaps)
     follows = automaton.memo[key] = follows or build_follows(slots, floor, gaps)
     return follows
+
+
+def _lower_floor(slots: Slots, floor: float, *, whole_range: bool) -> float | None:
+    automaton, lowest = slots.automaton, 0.99 * parameters.LOWEST_OFFERED
+    # On a web graph each symbol takes many passes over the links.
+    size = len(automaton.source) if automaton.solver.like_a_site else len(automaton.states)
+    most = max(_QUICK_WORK / size, _MORE_SYMBOLS * len(slots.symbols))
+    choices = [(part * floor, most) for part in _HEADROOM]
+    if whole_range and lowest < floor and slots.chained and automaton.solver.factors:
+        choices.insert(0, (lowest, _CITY_SYMBOLS))
+    return next((low for low, most in choices if len(_candidates(automaton, low)) <= most), None)
 
 
 def _candidates(automaton: Automaton, floor: float) -> Ints:

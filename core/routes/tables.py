@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
 from veilflow.core.errors import LimitError
+from veilflow.core.routes.entries import PairEntries
 from veilflow.core.routes.follows import Follows
 from veilflow.core.routes.gaps import ANY_GAPS, Gaps
 from veilflow.core.routes.slots import Onward, Slots
@@ -28,10 +29,14 @@ class _Cells:
 
 def build_follows(slots: Slots, floor: float, gaps: Gaps = ANY_GAPS) -> Follows:
     if gaps.most is None:
-        cells = _mixed_cells if slots.chained and not slots.single else _solved_cells
+        cells = _solved_cells
+        if slots.labelled and slots.chained and (floor or not slots.fits_table):
+            cells = _labelled_cells
+        elif not slots.single and slots.chained:
+            cells = _mixed_cells
         return _by_pair(slots, floor, gaps, cells(slots, floor, gaps.least))
     ways = slots.within(gaps.least, gaps.most).tocoo()
-    entries = slots.chain_entries() if slots.chained else None
+    entries = slots.chain_entries() if slots.chained and slots.fits_table else None
     first_time = slots.first_time_alone() if entries is None else slots.first_time_in(entries)
     return replace(
         _by_pair(slots, floor, gaps, _Cells(slots.expected, ways.row, ways.col, ways.data)),
@@ -111,6 +116,24 @@ def _mixed_cells(slots: Slots, floor: float, skip: int) -> _Cells:
     held = np.flatnonzero(value)
     end = end[held]
     return _Cells(first, slot[before[held], slots.chain[end]], end, value[held])
+
+
+def _labelled_cells(slots: Slots, floor: float, skip: int) -> _Cells:
+    """H of a city's chains, without a look at most pairs."""
+    lookup, slot, every = PairEntries(slots), slots.chain_slots, np.arange(len(slots.symbols))
+    batches, cells = [(every, every)], 0
+    for batch in lookup.candidates(floor * ROOM):
+        batches.append(batch)
+        _check_size(cells := cells + len(batch[0]) * slot.shape[1])
+    before, after = map(np.concatenate, zip(*batches, strict=True))
+    returns, entries = np.split(lookup.of(before, after), [len(every)])
+    first_time = 1 / (1 + returns[slots.owner, slots.chain])
+    pair, chain = np.nonzero(entries)
+    origin, end = slot[before[len(every) + pair], chain], slot[after[len(every) + pair], chain]
+    value = entries[pair, chain]
+    if skip and len(value):
+        value = _without(value, slots.within(0, skip - 1)[origin, end])
+    return _Cells(slots.expected * first_time, origin, end, value * first_time[end])
 
 
 def _solved_cells(slots: Slots, floor: float, skip: int) -> _Cells:

@@ -1,22 +1,26 @@
 """Expected visits to each state, G = (I − τ)⁻¹, without ever forming the inverse."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import SuperLU, bicgstab, splu
+from scipy.sparse.linalg import SuperLU, bicgstab
 
-from veilflow.core.arrays import Floats, Ints, offsets_of
-from veilflow.core.errors import InputError
+from veilflow.core.arrays import Floats, Ints, sum_by
+from veilflow.core.errors import InputError, LimitError
 from veilflow.core.routes.banded import BandedFactors
-from veilflow.core.routes.reduced import trailing_inverse
+from veilflow.core.routes.excursions import Excursions
+from veilflow.core.routes.labels import factorised
 
-# A large graph with hubs, as a web site has, fills its LU factors in but mixes fast, which suits
-# an iterative method. Roads are the reverse.
-_LARGE_GRAPH = 1_500
-_HUB_DEGREE = 100
+# Rounding errors grow in step with the length of a trip. Up to this they stay below 10⁻⁸.
+LONGEST_TRIP = 1e7
+# The most states that hang together in a sparse factorisation: of roads, and of a web graph.
+MOST_FACTORISED, MOST_FACTORISED_PAGES = 1_000_000, 30_000
+# A graph with hubs or many links, as a web site has, fills its LU factors in but mixes fast, which
+# suits an iterative method. Roads are the reverse.
+_SMALL_GRAPH, _LARGE_GRAPH = 300, 1_500
+_HUB_DEGREE, _MANY_LINKS = 100, 5
 _ITERATIONS = 300
 _LEAK_TOLERANCE = 1e-7
 
@@ -36,26 +40,22 @@ class VisitSolver:
 
     def __init__(self, source: Ints, target: Ints, probability: Floats, stop: Floats) -> None:
         size = len(stop)
-        diagonal = np.arange(size)
-        self._stop = stop
+        self._stop, self._checked = stop, False
         # A first step, out of a state that nothing leads to, is taken before solving. Left in,
         # the state from which all trips start would be a dense row that slows the factorisation.
-        first = np.bincount(target, minlength=size)[source] == 0
+        ways_in = np.bincount(target, minlength=size)
+        first = ways_in[source] == 0
         self._first_steps = source[first], target[first], probability[first, None]
-        self._first_states = np.unique(source[first])
-        source, target, probability = source[~first], target[~first], probability[~first]
-        self._transposed = csc_array(
-            (
-                np.append(-probability, np.ones(size)),
-                (np.append(target, diagonal), np.append(source, diagonal)),
-            ),
-            shape=(size, size),
-        )
-        ways = np.bincount(np.append(source, target), minlength=1)
-        self.iterative = size > _LARGE_GRAPH and ways.max() > _HUB_DEGREE
+        self._first_states = np.flatnonzero(np.bincount(source[first]))
+        self._moves = source[~first], target[~first], probability[~first]
+        ways = ways_in + np.bincount(self._moves[0], minlength=size)
+        self._many_links = len(self._moves[0]) > _MANY_LINKS * size
+        self.like_a_site = size > _SMALL_GRAPH and (self._many_links or ways.max() > _HUB_DEGREE)
+        self.iterative = self.like_a_site and size > _LARGE_GRAPH
 
     def visits_from(self, starts: Floats) -> Floats:
         """For each column, a distribution over states, the visits expected from there on."""
+        self._check()
         source, target, probability = self._first_steps
         if starts[self._first_states].any():
             starts = starts.copy()
@@ -68,25 +68,17 @@ class VisitSolver:
 
     def total_ahead(self, reward: Floats) -> Floats:
         """From each state, the expected sum of `reward` over the states visited: G · reward."""
+        self._check()
         source, target, probability = self._first_steps
         total = self._solve(reward[:, None], "T")
         np.add.at(total, source, probability * total[target])
         return total[:, 0]
 
-    def visits_among(self, states: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """For each part: which of these distinct states are in it, and at [j, i] the visits that
-        the j-th of those expects from the i-th on."""
-        position = np.full(len(self.parts), -1)
-        position[states] = np.arange(len(states))
-        order = np.lexsort((self._factors.perm_c, position >= 0, self.parts))
-        edges = offsets_of(np.bincount(self.parts))
-        place = np.argsort(order)
-        for part in np.unique(self.parts[states]).tolist():
-            members = order[edges[part] : edges[part + 1]]
-            own, block = position[members], self._transposed[:, members]
-            cells = block.data, place[block.indices] - edges[part], block.indptr
-            own = own[own >= 0]
-            yield own, trailing_inverse(csc_array(cells, (len(members),) * 2), len(own))
+    def by_excursions(self, origins: Ints, rewards: csr_array) -> Floats | None:
+        """`rewards @ visits` from each of these distinct states, to which some move leads. None if
+        that way does not converge."""
+        found = Excursions(*self._moves, self._stop, origins).totals(rewards)
+        return found[0] if found and found[1] < LONGEST_TRIP else None
 
     @cached_property
     def parts(self) -> Ints:
@@ -94,16 +86,41 @@ class VisitSolver:
         parts: Ints = connected_components(self._transposed, directed=False)[1]
         return parts
 
+    @property
+    def band(self) -> BandedFactors | None:
+        """The factors of (I − τ)ᵀ, if the graph is a district's."""
+        self._check()
+        return None if self.iterative else self._band
+
+    @property
+    def factors(self) -> SuperLU | None:
+        """The factors of (I − τ)ᵀ, if the graph is a larger road network's."""
+        return None if self.like_a_site or self.band else self._factors
+
+    def _check(self) -> None:
+        """Refuse unless trips from every state are short, however seldom one gets there.
+
+        The solve is not trusted: positive lengths that fall by about 1 a step bound the true ones.
+        """
+        if self._checked:
+            return
+        source, target, probability = self._moves
+        steps = self._solve(np.ones((len(self._stop), 1)), "T")[:, 0]
+        if not 0 < steps.min() <= steps.max() < LONGEST_TRIP:
+            raise NearlyTrappedError
+        if (steps - sum_by(source, probability * steps[target], len(steps))).min() < 0.5:
+            raise NearlyTrappedError
+        self._checked = True
+
     def _solve(self, columns: Floats, transpose: str) -> Floats:
-        solved = None
-        if self.iterative:
-            solved = self._iterate(columns, transpose)
-        elif transpose == "N" and self._band:
-            solved = self._band.solve(columns)
-        return self._factors.solve(columns, transpose) if solved is None else solved
+        if self.iterative and (solved := self._iterate(columns, transpose)) is not None:
+            return solved
+        if self._band:
+            return self._band.solve(columns, transposed=transpose == "T")
+        return self._factors.solve(columns, transpose)
 
     def _iterate(self, columns: Floats, transpose: str) -> Floats | None:
-        matrix = self._transposed.T if transpose == "T" else self._transposed.tocsr()
+        matrix = self._transposed.T if transpose == "T" else self._transposed
         solved = np.empty_like(columns)
         # A dense first guess: from a unit vector's own residual, BiCGSTAB breaks down at once.
         guess = np.linspace(1, 2, len(columns)) / len(columns)
@@ -112,9 +129,18 @@ class VisitSolver:
                 matrix, column, guess, rtol=1e-13, maxiter=_ITERATIONS
             )
             if failed:
+                if self._many_links and len(columns) > MOST_FACTORISED_PAGES:
+                    raise NearlyTrappedError
                 self.iterative = False
                 return None
         return solved
+
+    @cached_property
+    def _transposed(self) -> csc_array:
+        source, target, probability = self._moves
+        diagonal = np.arange(size := len(self._stop))
+        cells = np.concatenate([target, diagonal]), np.concatenate([source, diagonal])
+        return csc_array((np.concatenate([-probability, np.ones(size)]), cells), (size, size))
 
     @cached_property
     def _band(self) -> BandedFactors | None:
@@ -122,14 +148,12 @@ class VisitSolver:
 
     @cached_property
     def _factors(self) -> SuperLU:
-        try:
-            # Diagonal dominance makes pivoting needless, which keeps the factors sparse.
-            return splu(
-                self._transposed,
-                permc_spec="MMD_AT_PLUS_A",
-                diag_pivot_thresh=0,
-                options={"SymmetricMode": True},
-                panel_size=1,
+        if len(self._stop) > MOST_FACTORISED and np.bincount(self.parts).max() > MOST_FACTORISED:
+            raise LimitError(
+                f"The road network has more than {MOST_FACTORISED:,} connected states, which is "
+                "the limit. Cut it to a smaller area."
             )
+        try:
+            return factorised(self._transposed, "MMD_AT_PLUS_A")
         except RuntimeError as singular:
             raise NearlyTrappedError from singular

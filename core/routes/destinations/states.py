@@ -1,6 +1,6 @@
 """From fitted traffic to an automaton whose states are (group of exits, last link)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -66,9 +66,8 @@ def automaton_from(
         counted_steps=float(volumes[:, : moves.exits.start].sum()),
         assumption=ASSUMPTION,
     )
-    return automaton, sum_by(
-        move, trips * automaton.visits[source] * probability, len(moves.source)
-    )
+    carried = sum_by(move, trips * automaton.visits[source] * probability, len(moves.source))
+    return replace(automaton, counted_visits=automaton.visits), carried
 
 
 def without_negligible(moves: Moves, volumes: Floats) -> Floats:

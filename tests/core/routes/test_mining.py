@@ -221,11 +221,11 @@ def test_a_route_of_a_mixture_leaves_a_gap_only_where_no_way_through_is_frequent
 
 
 @pytest.mark.parametrize("seed", range(20))
-@pytest.mark.parametrize("way", ["reduced", "as any automaton"])
+@pytest.mark.parametrize("way", ["labels", "as any automaton"])
 def test_the_other_ways_to_solve_a_mixture_equal_the_dense_oracle(seed, way, monkeypatch):
-    if way == "reduced":
-        monkeypatch.setattr(slots, "_REDUCTION_SOLVES", 0)
-        monkeypatch.setattr(slots, "_REDUCTION_CELLS", 0)
+    if way == "labels":
+        monkeypatch.setattr(banded, "_MOST_STATES", 0)
+        monkeypatch.setattr(slots, "_MANY_FOR_LABELS", 0)
         monkeypatch.setattr(support, "_HEADROOM", ())
     else:
         monkeypatch.setattr(slots, "MOST_ENTRIES", 0)
