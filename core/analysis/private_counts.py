@@ -1,13 +1,14 @@
 """Counters with differential privacy, to hand on or to try out."""
 
 from collections.abc import Iterable
+from dataclasses import fields
 
 import numpy as np
 
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, LimitError, ParameterError
 from veilflow.core.results import amount
-from veilflow.core.routes.counters import OUTSIDE, SILENT
+from veilflow.core.routes.counters import Counters
 from veilflow.core.routes.counting import fixed_level
 from veilflow.core.routes.private.laplace import Words, secure_words
 from veilflow.core.routes.private.mechanism import Basis, Draw, SeededCounters, draw
@@ -66,18 +67,12 @@ def preview_counters(
     """
     words, risk = np.random.PCG64(seed).random_raw, DELTA.check(DELTA.default)
     counted = _draw(data, EPSILON.check(epsilon), risk, counters, max_steps, None, words).counters()
-    ends = np.array([OUTSIDE, 0])
+    if not counted.symbols:
+        counted = Counters.from_rows([(None, IDLE, None, 1), (IDLE, None, None, 1)])
     return Dataset(
         name=data.name,
-        counters=SeededCounters(
-            states=counted.states or (IDLE,),
-            symbols=counted.symbols,
-            source=counted.source if counted.states else ends,
-            target=counted.target if counted.states else ends[::-1],
-            symbol=counted.symbol if counted.states else np.full(2, SILENT),
-            count=counted.count if counted.states else np.ones(2),
-        ),
-        network=data.network if counted.states else None,
+        counters=SeededCounters(**{f.name: getattr(counted, f.name) for f in fields(counted)}),
+        network=data.network if counted.symbols else None,
         notices=("This is a preview: its noise comes from a seed, and protects no one.",),
         simulated=data.simulated,
     )

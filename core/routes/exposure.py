@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, sum_by
-from veilflow.core.routes.counters import OUTSIDE
 from veilflow.core.routes.counting import fixed_level, states_at, tally
 from veilflow.core.routes.network import Network
 from veilflow.core.sequences import Sequences
@@ -43,8 +42,6 @@ def exposure(trips: Sequences, level: str, network: Network | None) -> Exposure:
     states, state, origin = states_at(trips, fixed_level(level), network, symbol, first)
     previous = np.roll(state, 1)
     previous[first] = origin
-    if level == "link":
-        previous[:] = OUTSIDE
 
     def own_steps(keys: Ints) -> Floats:
         """For each trip, its steps whose key no other trip has."""

@@ -31,7 +31,7 @@ SHORT_LIST = 40
 
 
 class SeededCounters(Counters):
-    """Counters whose noise anyone can repeat and take off. They are never written to a file."""
+    """Counters whose noise anyone can repeat and take off, so they must not be saved."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
 from veilflow.core.errors import LimitError
 from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
-from veilflow.core.routes.counting import tally
+from veilflow.core.routes.counting import Memory, tally
 from veilflow.core.routes.network import Network, meeting_pairs
 from veilflow.core.sequences import Sequences
 
@@ -97,13 +97,8 @@ def structure_of(symbols: tuple[str, ...], level: str, network: Network | None) 
     target = state_key((context if level == "entry" else last)[source], after[turn])
 
     def walk(symbol: Ints, first: Ints) -> tuple[Ints, Ints]:
-        if level == "entry":
-            known = np.repeat(symbol[first], np.diff(first, append=len(symbol)))
-        else:
-            known = np.roll(symbol, 1)
-            known[first] = size
-        state = symbol if level == "turn" else keys.searchsorted(state_key(known, symbol))
-        return state, np.full(len(first), OUTSIDE)
+        state, origin = Memory(level, size).states(symbol, first)
+        return keys.searchsorted(state), origin
 
     def spell(state: int) -> str:
         name = symbols[last[state]]
@@ -123,10 +118,7 @@ def _of_links(symbols: tuple[str, ...], network: Network | None) -> Structure:
     tail, head = (network.tail, network.head) if network else (nowhere, nowhere)
     size = len(states)
     entries = np.full(size, OUTSIDE), np.arange(size), np.full(size, SILENT)
-
-    def walk(symbol: Ints, first: Ints) -> tuple[Ints, Ints]:
-        return head[symbol], tail[symbol[first]]
-
+    walk = Memory("link", len(symbols), (tail, head)).states
     moves = tail, head, np.arange(len(symbols))
     return _assembled(symbols, size, (entries, moves), network, states.__getitem__, walk)
 
