@@ -47,7 +47,10 @@ class Error:
 
 @dataclass(frozen=True, kw_only=True)
 class Forecast:
-    """What to expect of one release. `pairs` is None where there is no pair to measure."""
+    """What to expect of one release. `pairs` is None where there is no pair to measure.
+
+    With nothing to find, `f1` is 0, so that listing nothing meets no target.
+    """
 
     precision: float
     recall: float
@@ -156,7 +159,7 @@ class Forecaster:
         return Forecast(
             precision=found / listed if listed > 1e-9 else 1.0,
             recall=found / true if true else 1.0,
-            f1=2 * found / (listed + true) if true else float(np.exp(-listed)),
+            f1=2 * found / (listed + true) if true else 0.0,
             items=errors[0],
             pairs=errors[1] if len(errors) > 1 else None,
         )

@@ -116,7 +116,12 @@ def test_following_the_flags_stays_within_the_epsilon(data, epsilon):
 
 def test_advice_that_a_release_would_refuse_says_so(data):
     assert "would be refused" in advise(data, epsilon=0.01).summary
-    assert "No item reaches" in advise(data, epsilon=2, support=1).summary
+
+
+def test_with_nothing_to_find_no_target_is_met(data):
+    advice = advise(data, f1=0.9, support=1)
+    assert (advice.reached, advice.least_epsilon) == (False, None)
+    assert "No item reaches" in advice.summary
 
 
 @pytest.mark.parametrize("best", [True, False])
