@@ -21,7 +21,7 @@ ROWS_SHOWN = 100
 
 
 def report(result: Result, title: str, cells: Cells, as_json: bool, output: str | None) -> None:
-    from veilflow.core.formats.export import json_bytes
+    from veilflow.core.formats.export import export_chunks
     from veilflow.core.formats.export_geojson import notices_of
     from veilflow.core.results import counted
 
@@ -32,7 +32,8 @@ def report(result: Result, title: str, cells: Cells, as_json: bool, output: str 
             tell(*notices_of(result))
         tell(f"Wrote {counted(len(result), 'row')} to {output}.")
     if as_json:
-        click.echo(json_bytes(result), nl=False)
+        for chunk in export_chunks(result, "json"):
+            click.echo(chunk, nl=False)
     elif not output:
         print_table(result, title, cells)
 

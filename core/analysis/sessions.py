@@ -1,20 +1,47 @@
 """The sessions of a data set, as a result that can be printed or saved."""
 
-from collections.abc import Mapping
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from veilflow.core.arrays import Ints, offsets_of
+from veilflow.core.arrays import Ints
 from veilflow.core.dataset import Dataset, LineAccount, checked
 from veilflow.core.errors import InputError
+from veilflow.core.progress import report
 from veilflow.core.results import Result
 from veilflow.core.sequences import Sequences
 
+BATCH_ROWS = 20_000
+
+
+class LongResult(Result):
+    """A result that may have too many rows to be spelled out at once."""
+
+    @abstractmethod
+    def outline(self) -> dict[str, Any]:
+        """As `to_dict`, with an iterator of batches in place of each long list."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            name: list(chain.from_iterable(value)) if isinstance(value, Iterator) else value
+            for name, value in self.outline().items()
+        }
+
+
+def batches_of(result: Result) -> Iterator[Ints]:
+    """The rows in batches, of which there is at least one. It reports the progress."""
+    for start in range(0, max(len(result), 1), BATCH_ROWS):
+        yield np.arange(start, end := min(start + BATCH_ROWS, len(result)))
+        if len(result) > BATCH_ROWS:
+            report("Writing", end / len(result))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Sessions(Result):
+class Sessions(LongResult):
     sequences: Sequences
     account: LineAccount
 
@@ -26,7 +53,7 @@ class Sessions(Result):
         weights = {} if chosen.weights is None else {"weight": chosen.weights.tolist()}
         return {"session": chosen.to_lists(), **weights}
 
-    def to_dict(self) -> dict[str, Any]:
+    def outline(self) -> dict[str, Any]:
         weights = self.sequences.weights
         return {
             "lines": self.account.lines,
@@ -38,13 +65,13 @@ class Sessions(Result):
                 for step in self.account.steps
             ],
             **self.header(),
-            "sessions": self.sequences.to_lists(),
+            "sessions": (self.sequences.take(rows).to_lists() for rows in batches_of(self)),
             **({} if weights is None else {"weights": weights.tolist()}),
         }
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Rejects(Result):
+class Rejects(LongResult):
     """Dropped lines by file, line and reason. It never holds a line's text."""
 
     files: tuple[str, ...]
@@ -65,8 +92,8 @@ class Rejects(Result):
             "detail": [detail for _, detail in causes],
         }
 
-    def to_dict(self) -> dict[str, Any]:
-        return {**self.header(), "rejects": self.records()}
+    def outline(self) -> dict[str, Any]:
+        return {**self.header(), "rejects": map(self.records, batches_of(self))}
 
 
 def rejects_of(data: Dataset, settings: Mapping[str, Any] | None = None) -> Rejects:
@@ -74,11 +101,13 @@ def rejects_of(data: Dataset, settings: Mapping[str, Any] | None = None) -> Reje
     account = checked(data).account or LineAccount(0)
     if account.fates:
         files, causes = tuple(name for name, _ in account.fates), account.causes
-        fates = np.frombuffer(b"".join(fates for _, fates in account.fates), np.uint8)
-        starts = offsets_of(np.array([len(fates) for _, fates in account.fates]))
-        rows = np.flatnonzero(fates)
-        file = np.searchsorted(starts, rows, side="right") - 1
-        line, cause = rows - starts[file] + 1, fates[rows].astype(np.int64) - 1
+        fates = [np.frombuffer(fates, np.uint8) for _, fates in account.fates]
+        # Half of a log's lines may be listed, so each takes as few bytes as it can.
+        width = np.int32 if max(map(len, fates)) < 2**31 else np.int64
+        line: Ints = np.concatenate([np.flatnonzero(own).astype(width) + 1 for own in fates])
+        cause: Ints = np.concatenate([own[own > 0] for own in fates]).view(np.int8) - 1
+        counts = list(map(np.count_nonzero, fates))
+        file: Ints = np.repeat(np.arange(len(files), dtype=np.int32), counts)
     else:
         files = tuple(reject.file for reject in account.rejects)
         causes = tuple(("malformed", reject.reason) for reject in account.rejects)

@@ -1,15 +1,18 @@
 """Results as CSV, xlsx, JSON or GeoJSON, each with its settings."""
 
+import codecs
 import csv
 import io
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain, repeat
 from typing import Any
 
+from veilflow.core.analysis.sessions import LongResult
 from veilflow.core.errors import ParameterError
-from veilflow.core.formats.export_cells import cell, columns_of, flat
+from veilflow.core.formats.export_cells import batches_of_columns, cell, flat
 from veilflow.core.formats.export_geojson import geojson_bytes, obstacle
+from veilflow.core.formats.export_json import joined, json_chunks
 from veilflow.core.formats.export_xlsx import xlsx_bytes
 from veilflow.core.results import Result
 from veilflow.core.routes.network import Network
@@ -34,20 +37,37 @@ def kinds_for(result: Result) -> list[str]:
     return [kind for kind in EXPORTS if kind != "geojson" or not obstacle(result)]
 
 
+def export_chunks(result: Result, kind: str) -> Iterator[bytes]:
+    """The file piece by piece, so that CSV and JSON of any size take little memory."""
+    if kind in ("csv", "json"):
+        return _csv_chunks(result) if kind == "csv" else _json_chunks(result)
+    return iter([export_bytes(result, kind)])
+
+
 def json_bytes(result: Result) -> bytes:
-    return json.dumps(result.to_dict(), ensure_ascii=False, allow_nan=False).encode() + b"\n"
+    return joined(_json_chunks(result))
 
 
 def csv_bytes(result: Result) -> bytes:
+    return joined(_csv_chunks(result))
+
+
+def _json_chunks(result: Result) -> Iterator[bytes]:
+    return json_chunks(result.outline() if isinstance(result, LongResult) else result.to_dict())
+
+
+def _csv_chunks(result: Result) -> Iterator[bytes]:
     """One row a record. The settings and notices stand in the first row's last cell."""
-    columns = flat(columns_of(result))
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow([*columns, "notes"])
-    notes = [notes_of(result), *[""] * len(result)]
-    writer.writerows(zip(*map(as_text, columns.values()), notes, strict=False))
     # The byte-order mark makes Excel read UTF-8.
-    return text.getvalue().encode("utf-8-sig")
+    yield codecs.BOM_UTF8
+    notes = chain([notes_of(result)], repeat(""))
+    for number, columns in enumerate(map(flat, batches_of_columns(result))):
+        text = io.StringIO()
+        writer = csv.writer(text)
+        if not number:
+            writer.writerow([*columns, "notes"])
+        writer.writerows(zip(*map(as_text, columns.values()), notes, strict=False))
+        yield text.getvalue().encode()
 
 
 def notes_of(result: Result) -> str:

@@ -1,10 +1,11 @@
 """A result as cells that a table can hold."""
 
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
+from veilflow.core.analysis.sessions import batches_of
 from veilflow.core.analysis.volumes import LinkVolumes
+from veilflow.core.arrays import Ints
 from veilflow.core.results import Result
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.patterns import Patterns
@@ -22,9 +23,13 @@ def facts_of(result: Result) -> dict[str, Any]:
     return result.facts() if isinstance(result, Patterns | Answer) else {}
 
 
-def columns_of(result: Result) -> dict[str, list[Any]]:
-    """All rows. Routes on named streets also get those names."""
-    columns, network = result.columns(np.arange(len(result))), network_of(result)
+def batches_of_columns(result: Result) -> Iterator[dict[str, list[Any]]]:
+    """All rows, some thousands at a time. Routes on named streets also get those names."""
+    return (_columns(result, rows) for rows in batches_of(result))
+
+
+def _columns(result: Result, rows: Ints) -> dict[str, list[Any]]:
+    columns, network = result.columns(rows), network_of(result)
     if "pattern" in columns and network and any(network.streets or ()):
         patterns = columns["pattern"]
         streets = [describe(pattern, network, with_extent=True) for pattern in patterns]

@@ -1,13 +1,13 @@
 """A result as GeoJSON: a feature for each row, drawn on the links that it names."""
 
-import json
 from typing import Any
 
 import numpy as np
 
 from veilflow.core.arrays import offsets_of
 from veilflow.core.errors import InputError, LimitError
-from veilflow.core.formats.export_cells import columns_of, facts_of, flat, network_of
+from veilflow.core.formats.export_cells import batches_of_columns, facts_of, flat, network_of
+from veilflow.core.formats.export_json import joined, json_chunks
 from veilflow.core.results import Result
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.wording import stretches
@@ -46,22 +46,8 @@ def geojson_bytes(result: Result) -> bytes:
             f"GeoJSON takes {MOST_FEATURES:,} rows, and this result has {len(result):,}. "
             "Raise the minimum support, or use the routes view."
         )
-    network, columns = network_of(result), columns_of(result)
+    network = network_of(result)
     assert network is not None
-    (named,) = _LINK_COLUMNS & columns.keys()
-    rows = [
-        [network.link_index[name] for name in ([names] if named == "symbol" else names)]
-        for names in columns[named]
-    ]
-    lines, cells = _lines(sorted({link for row in rows for link in row}), network), flat(columns)
-    features = [
-        {
-            "type": "Feature",
-            "properties": dict(zip(cells, values, strict=True)),
-            "geometry": _geometry(links, lines, network),
-        }
-        for links, *values in zip(rows, *cells.values(), strict=True)
-    ]
     collection = {
         "type": "FeatureCollection",
         **({} if network.crs else {"crs": _PLANE}),
@@ -69,9 +55,26 @@ def geojson_bytes(result: Result) -> bytes:
         **facts_of(result),
         **result.header(),
         "notices": [*result.notices, *notices_of(result)],
-        "features": features,
+        "features": (_features(columns, network) for columns in batches_of_columns(result)),
     }
-    return json.dumps(collection, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+    return joined(json_chunks(collection))
+
+
+def _features(columns: dict[str, list[Any]], network: Network) -> list[dict[str, Any]]:
+    (named,) = _LINK_COLUMNS & columns.keys()
+    rows = [
+        [network.link_index[name] for name in ([names] if named == "symbol" else names)]
+        for names in columns[named]
+    ]
+    lines, cells = _lines(sorted({link for row in rows for link in row}), network), flat(columns)
+    return [
+        {
+            "type": "Feature",
+            "properties": dict(zip(cells, values, strict=True)),
+            "geometry": _geometry(links, lines, network),
+        }
+        for links, *values in zip(rows, *cells.values(), strict=True)
+    ]
 
 
 def _lines(links: list[int], network: Network) -> dict[int, list[list[float]]]:

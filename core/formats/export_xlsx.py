@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from veilflow.core.errors import LimitError
-from veilflow.core.formats.export_cells import cell, columns_of, facts_of, flat
+from veilflow.core.formats.export_cells import batches_of_columns, cell, facts_of, flat
 from veilflow.core.results import Result
 
 MOST_ROWS = 1_048_575
@@ -20,10 +21,12 @@ def xlsx_bytes(result: Result) -> bytes:
         raise LimitError(
             f"A sheet holds {MOST_ROWS:,} rows, and this result has {len(result):,}. Use CSV."
         )
-    columns, content = flat(columns_of(result)), io.BytesIO()
+    batches, content = map(flat, batches_of_columns(result)), io.BytesIO()
+    first = next(batches)
+    records = (zip(*columns.values(), strict=True) for columns in chain([first], batches))
     # In memory, so that no part of the data is left in a temporary file.
     book = xlsxwriter.Workbook(content, {"in_memory": True, "nan_inf_to_errors": True})
-    _add_sheet(book, "Result", list(columns), zip(*columns.values(), strict=True))
+    _add_sheet(book, "Result", list(first), chain.from_iterable(records))
     about = [("complete", result.complete), *result.settings.items()]
     for name, fact in facts_of(result).items():
         if isinstance(fact, list) and fact and isinstance(fact[0], dict):

@@ -36,7 +36,7 @@ LAYOUTS = {
     ),
     "HAProxy": (
         "",
-        "Feb  6 12:14:14 lb haproxy[14389]: ^ip^:^port^ [^bare^.^milli^] in shop/one 10/0/30/69/109 "
+        "Feb  6 12:14:14 lb haproxy[14389]: ^ip^:^port^ [^bare^.^milli^] in shop/one 10/0/30/69/99 "
         '^status^ ^size^ - - ---- 1/1/1/1/0 0/0 {^agent^} "GET ^url^ HTTP/1.1"',
     ),
     "nginx JSON": (
@@ -46,7 +46,8 @@ LAYOUTS = {
     ),
     "Caddy JSON": (
         "",
-        '{"level":"info","ts":^epoch^.^micro^,"msg":"handled request","request":{"remote_ip":"^ip^",'
+        '{"level":"info","ts":^epoch^.^micro^,"msg":"handled request",'
+        '"request":{"remote_ip":"^ip^",'
         '"remote_port":"^port^","method":"GET","host":"shop.example","uri":"^url^","headers":'
         '{"User-Agent":["^agent^"],"Accept":["*/*"],"Referer":["^referrer^"]}},"size":^size^,'
         '"status":^status^,"resp_headers":{"Server":["Caddy"]}}',

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from veilflow.core.arrays import Bools, Ints
-from veilflow.core.weblog.columns import Column, pieces, take
+from veilflow.core.arrays import Bools, Ints, offsets_of
+from veilflow.core.weblog.columns import Column, lengths, pieces, take
 
-MAX_LINE_BYTES = 100_000
-TOO_LONG = f"the line is longer than {MAX_LINE_BYTES:,} bytes"
+MAX_REQUEST_BYTES = 100_000
+TOO_LONG = f"the line is longer than {MAX_REQUEST_BYTES:,} bytes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +67,19 @@ def lines_of(block: bytes) -> Lines:
     is_record = (ends > starts) & (data[starts] != ord("#"))
     indented = np.flatnonzero(is_record & (data[starts] <= ord(" ")))
     is_record[indented] = lines.cut(starts[indented], ends[indented]).matches(r"\S")
-    is_long = is_record & (ends - starts > MAX_LINE_BYTES)
+    is_long = is_record & (ends - starts > MAX_REQUEST_BYTES)
     return replace(lines[is_record & ~is_long], too_long=np.flatnonzero(is_long))
+
+
+def bytes_of(cells: Any) -> bytes:
+    """The cells end to end, for an Arrow array that is no slice."""
+    return bytes(memoryview(cells.buffers()[2] or b"")[: int(lengths(cells).sum())])
+
+
+def shapes_of(cells: Any, firsts: Ints) -> Column:
+    """The cells from each of `firsts` to the next as one text, with every digit a 1."""
+    text = bytes_of(cells).translate(bytes.maketrans(b"023456789", b"1" * 9))
+    return Column.of(pieces(text, offsets_of(lengths(cells))[firsts]))
 
 
 def unescaped(block: bytes) -> bytes:

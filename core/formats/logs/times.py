@@ -1,29 +1,20 @@
 """The time stamps of access logs, such as [10/Oct/2000:13:55:36 -0700]."""
 
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from veilflow.core.arrays import Ints, offsets_of
-from veilflow.core.weblog.columns import captures, lengths, matching, take
+from veilflow.core.arrays import Ints
+from veilflow.core.formats.logs.lines import bytes_of, shapes_of
+from veilflow.core.partitions import rows_by_hand
+from veilflow.core.weblog.columns import matching, take
 
 NO_TIME = np.iinfo(np.int64).min
 STAMP_BYTES = len("[10/Oct/2000:13:55:36 -0700] ")
 
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
-_USUAL = r"^\[\d\d/[A-Za-z]{3}/\d{4}:\d\d:\d\d:\d\d [+-]\d{4}\] $"
-_USUAL_PLACES = {
-    "day": (1, 3),
-    "name": (4, 7),
-    "year": (8, 12),
-    "hour": (13, 15),
-    "minute": (16, 18),
-    "second": (19, 21),
-    "sign": (22, 23),
-    "zone_hours": (23, 25),
-    "zone_minutes": (25, 27),
-}
 _CLOCK = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,3})\d*)?)?"
     r" ?(?:(?P<half>[AaPp])[Mm] ?)?(?:Z|UTC|GMT)?"
@@ -41,7 +32,7 @@ _SPELLINGS = (
     r"(?P<day>\d\d):(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)",
 )
 _DATE_PARTS = {"d": r"(?P<day>\d\d?)", "m": r"(?P<month>\d\d?)", "y": r"(?P<year>\d\d(?:\d\d)?)"}
-# A part of each stamp, as a row of bytes that zeros pad on the left.
+# A part of each stamp, as a row of bytes.
 _Parts = dict[str, NDArray[np.uint8]]
 
 
@@ -50,30 +41,29 @@ def read_times(stamps: Any, order: str) -> Ints:
 
     A stamp without an offset is read as UTC. `order` is that of a date in numbers, such as "dmy".
     """
-    if len(stamps) and matching(stamps, _USUAL).all():
-        text = _padded(stamps)
-        return _instants({part: text[:, a:b] for part, (a, b) in _USUAL_PLACES.items()})
     times = np.full(len(stamps), NO_TIME)
     unread = np.arange(len(stamps))
     in_numbers = "[/.-]".join(_DATE_PARTS[part] for part in order) + f"(?:,? |[:T]){_CLOCK}"
     for spelling in (*_SPELLINGS, in_numbers):
-        fits, groups = captures(take(stamps, unread), rf"^ *\[?{spelling}\]? *$")
-        if fits.any():
-            parts = {part: _padded(cells) for part, cells in groups.items()}
-            times[unread[fits]] = _instants(parts)[fits]
-            unread = unread[~fits]
+        if len(unread):
+            pattern = rf"^ *\[?{spelling}\]? *$"
+            fits = matching(take(stamps, unread), pattern)
+            if fits.any():
+                times[unread[fits]] = _read(take(stamps, unread[fits]), pattern.encode())
+                unread = unread[~fits]
     return times
 
 
-def _padded(cells: Any) -> NDArray[np.uint8]:
-    sizes = lengths(cells)
-    width, ends = max(int(sizes.max()), 1), offsets_of(sizes)[1:]
-    data = np.frombuffer(cells.buffers()[2] or b"", np.uint8, int(ends[-1]))
-    if (sizes == width).all():
-        return data.reshape(-1, width)
-    text = np.zeros((len(sizes), width), dtype=np.uint8)
-    text[np.arange(width) >= width - sizes[:, None]] = data
-    return text
+def _read(stamps: Any, pattern: bytes) -> Ints:
+    """Stamps that differ only in their digits have their parts in the same places."""
+    shape, times = shapes_of(stamps, np.arange(len(stamps) + 1)), np.empty(len(stamps), np.int64)
+    for rows in rows_by_hand(shape.codes, len(shape.values)):
+        text = np.frombuffer(bytes_of(take(stamps, rows)), np.uint8).reshape(len(rows), -1)
+        match = re.match(pattern, text[0].tobytes())
+        assert match is not None
+        spans = {part: match.span(part) for part, found in match.groupdict().items() if found}
+        times[rows] = _instants({part: text[:, a:b] for part, (a, b) in spans.items()})
+    return times
 
 
 def _instants(parts: _Parts) -> Ints:
@@ -86,7 +76,7 @@ def _instants(parts: _Parts) -> Ints:
     def letter(part: str) -> Ints:
         return parts[part][:, -1].astype(np.int64) | 0x20 if part in parts else np.array([0])
 
-    digits = np.count_nonzero(parts["fraction"], axis=1) if "fraction" in parts else 0
+    digits = parts["fraction"].shape[1] if "fraction" in parts else 0
     fraction: Ints = number("fraction") * 10 ** (3 - digits) + number("milli")
     if "epoch" in parts:
         return 1000 * number("epoch") + fraction
