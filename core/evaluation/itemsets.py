@@ -6,11 +6,15 @@ import numpy as np
 
 from veilflow.core.arrays import Floats, Ints
 from veilflow.core.errors import InputError
+from veilflow.core.evaluation.route_supports import numbered
+from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.itemsets import Itemsets
+from veilflow.core.rules.itemsets import NONE, Itemsets
 from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.release import Release
 from veilflow.core.rules.rules import Rules
+
+_STEP_ITEMSETS = 4_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,9 +64,7 @@ def score_itemsets(itemsets: Itemsets, baskets: Baskets, *, truth: Itemsets | No
     """Compare with the truth. Pass an earlier score's `truth` while the thresholds stand."""
     if truth is None:
         truth = true_itemsets(itemsets, baskets)
-    places = {tuple(items): row for row, items in enumerate(truth.items(np.arange(len(truth))))}
-    mined = itemsets.items(np.arange(len(itemsets)))
-    match = np.array([places.get(tuple(items), -1) for items in mined], dtype=np.int64)
+    match = _matches(itemsets, truth, baskets)
     found, unmatched = np.flatnonzero(match >= 0), np.flatnonzero(match < 0)
     true_support = np.empty(len(itemsets))
     true_support[found] = truth.support[match[found]]
@@ -77,21 +79,48 @@ def score_itemsets(itemsets: Itemsets, baskets: Baskets, *, truth: Itemsets | No
         support_error=float(np.abs(itemsets.support - true_support).sum()) / max(len(itemsets), 1),
         true_support=true_support,
         truth=truth,
-        missed=np.setdiff1d(np.arange(len(truth)), match[found]),
+        missed=np.flatnonzero(np.bincount(match[found], minlength=len(truth)) == 0),
         invented=invented,
         complete=itemsets.complete and truth.complete,
     )
 
 
+def _matches(itemsets: Itemsets, truth: Itemsets, baskets: Baskets) -> Ints:
+    """The row of `truth` that has the same items as each itemset, or NONE."""
+    tables = [_in_baskets(each, each.members, baskets) for each in (truth, itemsets)]
+    both = np.full((len(truth) + len(itemsets), max(t.shape[1] for t in tables)), NONE, np.int32)
+    for table, part in zip(tables, np.split(both, [len(truth)]), strict=True):
+        part[:, : table.shape[1]] = table
+    first, number = numbered(both)
+    rows = first[number[len(truth) :]]
+    return np.where(rows < len(truth), rows, NONE)
+
+
+def _in_baskets(itemsets: Itemsets, members: Ints, baskets: Baskets) -> Ints:
+    """The members as items of the baskets: rising, and padded with NONE."""
+    if itemsets.names is baskets.names:
+        return members
+    items = np.full(len(itemsets.names) + 1, NONE, dtype=np.int32)
+    used = np.flatnonzero(np.bincount(members[members != NONE]))
+    try:
+        items[used] = [baskets.index[itemsets.names[item]] for item in used.tolist()]
+    except KeyError as error:
+        raise InputError(f"The true data has no item {error}.") from None
+    # Without a sign, NONE is the largest number.
+    return np.sort(items[members].view(np.uint32), axis=1).view(np.int32)
+
+
 def _true_counts(itemsets: Itemsets, baskets: Baskets, rows: Ints) -> Ints:
     counts = np.zeros(len(rows), dtype=np.int64)
-    lengths = itemsets.lengths[rows]
-    for length in np.unique(lengths):
-        members = itemsets.members[rows[lengths == length], :length]
-        used, places = np.unique(members, return_inverse=True)
-        try:
-            items = np.array([baskets.index[itemsets.names[item]] for item in used])
-        except KeyError as error:
-            raise InputError(f"The true data has no item {error}.") from None
-        counts[lengths == length] = baskets.count(items[places.reshape(members.shape)])
+    members, lengths = (
+        _in_baskets(itemsets, itemsets.members[rows], baskets),
+        itemsets.lengths[rows],
+    )
+    done = 0
+    for length in np.unique(lengths).tolist():
+        alike = np.flatnonzero(lengths == length)
+        for part in np.array_split(alike, -(-len(alike) // _STEP_ITEMSETS)):
+            report("Counting the true supports", done / len(rows))
+            counts[part] = baskets.count(members[part, :length])
+            done += len(part)
     return counts

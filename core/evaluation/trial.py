@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from veilflow.core.analysis.rules import baskets_of, mine_rules
+from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.evaluation.itemsets import Score, score_itemsets
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
+from veilflow.core.rules.parameters import CONFIDENCE
 from veilflow.core.rules.release import Release, preview
-from veilflow.core.rules.rules import Rules
+from veilflow.core.rules.rules import Rules, mine_rules
 
 _QUICK_ITEMSETS = 1_000
 
@@ -27,29 +28,48 @@ class Trial:
     score: Score | None = None
 
 
-def try_mechanism(data: Dataset, mechanism: Mechanism, **thresholds: Any) -> Trial:
+def try_mechanism(
+    data: Dataset,
+    mechanism: Mechanism,
+    *,
+    confidence: object = CONFIDENCE.default,
+    **thresholds: Any,
+) -> Trial:
     """The noise is seeded, so that only the settings change the result. It is no release.
 
-    The last trial is kept with the data, as filtering, sorting and paging all ask for it again.
+    The `thresholds` are those of `mine_itemsets`. The last trial is kept with the data: filtering,
+    sorting and paging all ask for it again, and a slider changes only its later steps.
     """
-    last: dict[str, Trial] = data.derive("last trial", dict)
-    asked = repr((mechanism, thresholds))
-    if (trial := last.get(asked)) is None:
-        trial = _run(data, mechanism, thresholds)
-        last.clear()
-        last[asked] = trial
+    least, asked = CONFIDENCE.check(confidence), repr(thresholds)
+    last: dict[str, tuple[Mechanism, str, Trial]] = data.derive("last trial", dict)
+    tried, answered, trial = last.get("trial", (None, None, None))
+    if trial is None or tried != mechanism:
+        trial = _run(data, _release(data, mechanism), least, thresholds)
+    elif answered != asked:
+        trial = _run(data, trial.release, least, thresholds)
+    elif trial.rules.settings["confidence"] != least:
+        trial = replace(trial, rules=_rules(trial.rules.itemsets, least))
+    last["trial"] = mechanism, asked, trial
     return trial
 
 
-def _run(data: Dataset, mechanism: Mechanism, thresholds: dict[str, Any]) -> Trial:
+def _release(data: Dataset, mechanism: Mechanism) -> Release:
+    release = preview(baskets_of(data), mechanism) if data.release is None else data.release
+    return replace(release, notices=(*data.notices, *release.notices))
+
+
+def _run(data: Dataset, release: Release, confidence: float, thresholds: dict[str, Any]) -> Trial:
+    itemsets = mine_itemsets(release, **thresholds)
+    rules = _rules(itemsets, confidence)
     if data.release is not None:
-        return Trial(data.release, mine_rules(data, **thresholds))
+        return Trial(release, rules)
     baskets = baskets_of(data)
-    release = preview(baskets, mechanism)
-    release = replace(release, notices=(*data.notices, *release.notices))
-    rules = mine_rules(release, **thresholds)
-    score = score_itemsets(rules.itemsets, baskets, truth=_truth(data, rules.itemsets.settings))
-    return Trial(release, rules, baskets, score)
+    truth = itemsets if release.mechanism.is_clear else _truth(data, itemsets.settings)
+    return Trial(release, rules, baskets, score_itemsets(itemsets, baskets, truth=truth))
+
+
+def _rules(itemsets: Itemsets, confidence: float) -> Rules:
+    return mine_rules(itemsets, confidence=confidence, limit=itemsets.settings["limit"])
 
 
 def _truth(data: Dataset, settings: Mapping[str, Any]) -> Itemsets:
@@ -67,7 +87,7 @@ def _truth(data: Dataset, settings: Mapping[str, Any]) -> Itemsets:
     # A support that has fallen once will fall again, so mine ahead of it while that is cheap.
     ahead = truth is not None and truth.complete and len(truth) < _QUICK_ITEMSETS
     clear = Release.clear(baskets_of(data))
-    truth = mine_itemsets(clear, support=support / 4 if ahead else support, **limits)
+    truth = mine_itemsets(clear, support=support / 2 if ahead else support, **limits)
     if ahead and not truth.complete:
         truth = mine_itemsets(clear, support=support, **limits)
     kept.clear()

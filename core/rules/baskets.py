@@ -7,11 +7,13 @@ import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
 from veilflow.core.errors import InputError, LimitError
+from veilflow.core.progress import report
 from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, pack, words_for
 from veilflow.core.sequences import Sequences
 
 # The most rows, and the most 1s, that weights may expand to.
 MAX_EXPANDED = 100_000_000
+MAX_NAMES = 10_000_000
 # A table up to this size (32 MB) keeps the columns that were packed.
 _CACHED_CELLS = 1 << 28
 _PACKING_CELLS = 1 << 20
@@ -34,11 +36,19 @@ class Baskets:
     @classmethod
     def from_sequences(cls, sequences: Sequences) -> "Baskets":
         """Forget order and repeats. A sequence of weight `n` becomes `n` rows."""
+        if len(sequences.names) > MAX_NAMES:
+            raise LimitError(
+                f"The data has {len(sequences.names):,} different items, and the limit for rules "
+                f"is {MAX_NAMES:,}. Group the items, or leave out the rare ones."
+            )
+        report("Making baskets", 0)
         order = sorted(range(len(sequences.names)), key=sequences.names.__getitem__)
         rows = len(sequences)
         cells = (np.argsort(order) << 32)[sequences.symbols]
         cells |= np.repeat(np.arange(rows, dtype=np.int32), sequences.lengths)
+        report("Making baskets", 0.2)
         cells.sort()
+        report("Making baskets", 0.8)
         cells = cells[np.diff(cells, prepend=-1) != 0]
         offsets = np.searchsorted(cells, np.arange(len(order) + 1) << 32)
         holders: Ints = cells.astype(np.int32)
@@ -105,6 +115,8 @@ class Baskets:
         columns = np.empty((len(items), words_for(self.rows)), dtype=np.uint64)
         step = max(1, _PACKING_CELLS // max(self.rows, 1))
         for start in range(0, len(items), step):
+            if start and not start // step % 64:
+                report("Packing columns", start / len(items))
             part = items[start : start + step]
             cells = np.zeros((len(part), self.rows), dtype=np.bool_)
             for column, item in zip(cells, part.tolist(), strict=True):

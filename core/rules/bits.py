@@ -47,7 +47,7 @@ def unpack(columns: Bits, rows: int) -> NDArray[np.uint8]:
 def count_ones(columns: Bits, weights: Floats | None = None) -> Ints:
     """The 1s of each column. With `weights`, those of word `i` count `weights[i]` times."""
     ones, words = np.bitwise_count(columns), columns.shape[1]
-    counts: Ints
+    counts: NDArray[Any]
     if weights is not None:
         counts = ones.astype(np.float64) @ weights
     elif words <= len(_NARROW):
@@ -110,7 +110,8 @@ def stable_order(keys: Ints) -> Ints:
     size = int(keys.max(initial=0)).bit_length() + shift
     if size > 63:
         return np.argsort(keys, kind="stable")
-    packed = keys.astype(np.int32 if size < 32 else np.int64) << shift
+    packed: Ints = keys.astype("int32" if size < 32 else "int64")
+    packed <<= shift
     packed |= np.arange(len(keys), dtype=packed.dtype)
     packed.sort()
     packed &= (1 << shift) - 1

@@ -88,7 +88,8 @@ class Search:
         """The candidates with their counts: all, or as many as the budget allows."""
         # If a subset is not free, one of its members is in every row that shows its others. The
         # candidate counts the same without that member, and so the same as its rarest subset.
-        shown, free = level.shown.take(subsets).min(axis=0), level.free.take(subsets).all(axis=0)
+        shown = level.shown.take(subsets).min(axis=0)
+        free = level.free.take(subsets).min(axis=0)
         last, unknown = level.members[-1].take(subsets[-2]), free.nonzero()[0]
         end = len(shown)
         if len(unknown):

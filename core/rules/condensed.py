@@ -4,6 +4,7 @@ import numpy as np
 
 from veilflow.core.arrays import Bools
 from veilflow.core.errors import LimitError
+from veilflow.core.progress import report
 from veilflow.core.results import Z_95
 from veilflow.core.rules.estimator import rule_covariances
 from veilflow.core.rules.itemsets import Itemsets
@@ -25,7 +26,7 @@ def closed(itemsets: Itemsets) -> Bools:
         kept[itemsets.subsets[count[itemsets.subsets] == itemsets.count[:, None]]] = False
         return kept[:-1]
     _check_work(np.exp2(itemsets.lengths).sum(), "closed itemsets")
-    for length, subsets in subset_tables(itemsets):
+    for length, subsets in subset_tables(itemsets, "Finding closed itemsets"):
         all_but_one = -1 - (1 << np.arange(length))
         whole, shorter = subsets[:, -1:], subsets[:, all_but_one]
         covariance = rule_covariances(count[subsets], itemsets.mechanism)[:, all_but_one]
@@ -41,7 +42,8 @@ def redundant(rules: Rules) -> Bools:
     """
     itemsets = rules.itemsets
     lengths = itemsets.lengths[rules.antecedent]
-    _check_work(np.exp2(lengths).sum(), "redundant rules")
+    done, total = 0, np.exp2(lengths).sum()
+    _check_work(total, "redundant rules")
     beaten = np.zeros(len(rules), dtype=np.bool_)
     for length in np.unique(lengths[lengths > 1]).tolist():
         alike = np.flatnonzero(lengths == length)
@@ -54,6 +56,8 @@ def redundant(rules: Rules) -> Bools:
                 wholes = np.hstack([itemsets.subsets[wholes, place], wholes])
             simpler = itemsets.count[wholes[:, 1:-1]] / itemsets.count[sides[:, 1:-1]]
             beaten[rows] = simpler.max(axis=1) >= rules.confidence_low[rows]
+            done += sides.size
+            report("Finding redundant rules", done / total)
     return beaten
 
 

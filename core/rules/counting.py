@@ -14,11 +14,11 @@ from veilflow.core.rules.release import Release
 from veilflow.core.rules.sparse import Companions, Projection
 
 # Work is counted in words of 64 cells compared. The other costs are in the same unit.
-MAX_WORK = 2_000_000_000
+MAX_WORK = 1_000_000_000
 CANDIDATE_WORK = 50
 _SPARSE_ONE_WORK = 14
 _SPARSE_PAIR_WORK = 6
-_SQUARE_WORK = 500
+_SQUARE_WORK = 350
 _MERGED_ROW_WORK = 6
 _SETUP_WORK = 200_000
 _PAIRS_BATCH = 1_000_000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from typing import Any, TypeVar
 
 import numpy as np
@@ -85,8 +85,10 @@ def _passing(found: Itemsets | Rules, name: str, value: Any) -> Bools:
     elif name == "show":
         passing = (condensed.closed if value == "closed" else condensed.maximal)(itemsets)[rows]
     else:
-        named = np.isin(itemsets.members, _named(itemsets.names, value, name))
-        passing = named[rows].any(axis=1) == name.endswith("include")
+        # The last place stands for the padding.
+        named = np.zeros(len(itemsets.names) + 1, dtype=np.bool_)
+        named[_named(itemsets.names, value, name)] = True
+        passing = named[itemsets.members].max(axis=1)[rows] == name.endswith("include")
     return passing
 
 
@@ -95,7 +97,7 @@ def _named(names: tuple[str, ...], wanted: tuple[str, ...], setting: str) -> lis
     index = {name: item for item, name in enumerate(names)}
     items = []
     for text in wanted:
-        matches = [text] if text in index else [name for name in names if _fits(name, text)]
+        matches = [text] if text in index else list(filter(_pattern(text).match, names))
         if not matches:
             near = get_close_matches(text, names[:20_000], n=1)
             advice = f"Did you mean “{near[0]}”?" if near else "A * stands for any text."
@@ -104,8 +106,8 @@ def _named(names: tuple[str, ...], wanted: tuple[str, ...], setting: str) -> lis
     return items
 
 
-def _fits(name: str, pattern: str) -> bool:
-    return fnmatchcase(name, re.sub(r"[?\[]", r"[\g<0>]", pattern))
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", text)))
 
 
 def _caveats(itemsets: Itemsets, show: str) -> list[str]:

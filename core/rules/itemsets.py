@@ -10,19 +10,20 @@ from veilflow.core.results import Z_95, Result
 from veilflow.core.rules.mechanism import Mechanism
 
 NONE = -1
+_BY_ROW = ("members", "lengths", "shown", "count", "variance", "support", "frequent")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Itemsets(Result):
     """Itemsets by falling support, then length, then name. Every subset of one is listed too.
 
-    `members[i]` indexes `names` and is padded with NONE. `subsets[i, j]` is the row of itemset
-    `i` without its member `j`, or NONE for the empty set. `count` and `variance` are the unbiased
-    estimate in rows; `support` is its share, clipped to 1 and to the support of every subset.
-    `shown` counts the rows that show all the items, noise included. An itemset that is not
+    `members[i]` indexes `names`, rises and is padded with NONE. `subsets[i, j]` is the row of
+    itemset `i` without its member `j`, or NONE for the empty set. `count` and `variance` are the
+    unbiased estimate in rows; `support` is its share, clipped to 1 and to the support of every
+    subset. `shown` counts the rows that show all the items, noise included. An itemset that is not
     `frequent` for certain is undecided. `best_pair` is the best support among the pairs of listed
-    items that fell short, where no pair reached the threshold; otherwise 0. `item_support`
-    has the support of each listed name, and then a 1 for NONE.
+    items that fell short, where no pair reached the threshold; otherwise 0. `item_support` has the
+    support of each listed name, and then a 1 for NONE.
     """
 
     names: tuple[str, ...]
@@ -67,24 +68,13 @@ class Itemsets(Result):
 
     def take(self, rows: Ints) -> "Itemsets":
         """Some rows, for listing only: their subsets may be missing, so `subsets` is empty."""
-        each = ("members", "lengths", "shown", "count", "variance", "support", "frequent")
-        taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in each}
+        taken: dict[str, Any] = {name: getattr(self, name).take(rows, axis=0) for name in _BY_ROW}
         return replace(self, subsets=self.subsets[rows, :0], **taken)
 
     def down_to(self, support: float) -> "Itemsets":
         """The rows that reach a higher support. They come first, with all their subsets."""
         rows = np.count_nonzero(self.support >= support)
-        by_row = (
-            "members",
-            "subsets",
-            "lengths",
-            "shown",
-            "count",
-            "variance",
-            "support",
-            "frequent",
-        )
-        kept: dict[str, Any] = {name: getattr(self, name)[:rows] for name in by_row}
+        kept: dict[str, Any] = {name: getattr(self, name)[:rows] for name in (*_BY_ROW, "subsets")}
         return replace(self, settings={**self.settings, "support": support}, **kept)
 
     def items(self, rows: Ints) -> list[list[str]]:
@@ -95,15 +85,13 @@ class Itemsets(Result):
         ]
 
     def columns(self, rows: Ints) -> dict[str, list[Any]]:
+        page = self.take(rows)
         return {
             "items": self.items(rows),
-            "support": self.support[rows].tolist(),
-            "low": self.low[rows].tolist(),
-            "high": self.high[rows].tolist(),
-            "lift": self.lift[rows].tolist(),
+            **{name: getattr(page, name).tolist() for name in ("support", "low", "high", "lift")},
             "status": self.statuses(rows),
             "count": self.whole_counts(rows),
-            "raw_support": self.raw_support[rows].tolist(),
+            "raw_support": page.raw_support.tolist(),
         }
 
     def statuses(self, rows: Ints) -> list[str]:

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints
+from veilflow.core.progress import report
 from veilflow.core.results import Result, plain
 from veilflow.core.rules import notices
+from veilflow.core.rules.bits import stable_order
 from veilflow.core.rules.estimator import ratio_interval, rule_covariances
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.parameters import CONFIDENCE, LIMIT
@@ -77,17 +79,16 @@ class Rules(Result):
         return replace(self, **taken)
 
     def columns(self, rows: Ints) -> dict[str, list[Any]]:
-        numbers = ("support", "low", "high", "confidence", "confidence_low", "confidence_high")
+        page, whole = self.take(rows), self.itemsets.take(self.whole[rows])
+        numbers = ("confidence", "confidence_low", "confidence_high", "lift", "leverage")
         return {
             "if": self.itemsets.items(self.antecedent[rows]),
             "then": self.itemsets.items(self.consequent[rows]),
-            **{
-                name: plain(getattr(self, name)[rows])
-                for name in (*numbers, "lift", "leverage", "conviction")
-            },
+            **{name: plain(getattr(whole, name)) for name in ("support", "low", "high")},
+            **{name: plain(getattr(page, name)) for name in (*numbers, "conviction")},
             "status": self.itemsets.statuses(self.whole[rows]),
             "count": self.itemsets.whole_counts(self.whole[rows]),
-            "raw_support": plain(self.raw_support[rows]),
+            "raw_support": plain(whole.raw_support),
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -107,7 +108,7 @@ def mine_rules(
     triples: list[Ints] = [np.zeros((3, 0), dtype=np.int32)]
     covariances = [np.zeros(0)]
     found, tried, best, cut = 0, 0, 0.0, None
-    for length, subsets in subset_tables(itemsets):
+    for length, subsets in subset_tables(itemsets, "Finding rules"):
         tried += subsets.size
         if tried > MAX_SPLITS:
             cut = notices.rule_limit(None, length)
@@ -134,7 +135,8 @@ def mine_rules(
         )
     support = itemsets.support
     leverage = support[whole] - support[antecedent] * support[consequent]
-    order = np.lexsort((antecedent, whole, -ratio, -leverage))
+    order = stable_order(whole * np.int64(len(count)) + antecedent)
+    order = order[np.lexsort((-ratio[order], -leverage[order]))]
     remark = cut or (None if found else _why_empty(itemsets, least, best))
     return Rules(
         settings={**itemsets.settings, "confidence": least, "rule_limit": room},
@@ -151,8 +153,9 @@ def mine_rules(
     )
 
 
-def subset_tables(itemsets: Itemsets) -> Iterator[tuple[int, Ints]]:
+def subset_tables(itemsets: Itemsets, work: str) -> Iterator[tuple[int, Ints]]:
     """Batches of itemsets of one length, each with the rows of all its subsets by bit mask."""
+    done, total = 0, min(np.exp2(itemsets.lengths).sum(), MAX_SPLITS)
     for length in range(2, itemsets.members.shape[1] + 1):
         rows = np.flatnonzero(itemsets.lengths == length).astype(np.int32)
         step = max(1, BATCH_SPLITS >> length)
@@ -162,6 +165,8 @@ def subset_tables(itemsets: Itemsets) -> Iterator[tuple[int, Ints]]:
             for member in reversed(range(length)):
                 table = np.hstack([itemsets.subsets[table, member], table])
             yield length, table
+            done += table.size
+            report(work, min(done / total, 1))
 
 
 def _why_empty(itemsets: Itemsets, confidence: float, best: float) -> str | None:

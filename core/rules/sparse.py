@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from veilflow.core.arrays import Ints, offsets_of, ranges
+from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import Bits, count_extensions, run_starts, stable_order, transpose
 
@@ -62,7 +63,8 @@ class Projection:
         self._offsets, self._kinds = offsets_of(widths), run_starts(widths)
         self.words = int(self._offsets[-1])
         blocks = run_starts(first * np.int64(len(items)) + (second >> 6))
-        self.squares = int(widths[blocks[:-1]].sum())
+        # Listing an item's rows costs about a quarter of transposing them.
+        self.squares = int(widths[blocks[:-1]].sum() + self.widths.sum() // 4)
         self._columns: Bits | None = None
 
     @property
@@ -103,6 +105,7 @@ class Projection:
         row_words = np.zeros(baskets.rows + 1, dtype=np.uint64)
         by_slab = stable_order(self._second >> 6)
         for begin, end in pairwise(run_starts(self._second[by_slab] >> 6).tolist()):
+            report("Packing columns", begin / len(by_slab))
             pairs = by_slab[begin:end]
             first, second = self._first[pairs], self._second[pairs]
             low = int(second[0]) // 64 * 64

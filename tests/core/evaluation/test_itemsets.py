@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from veilflow.core.errors import InputError
 from veilflow.core.evaluation.itemsets import score_itemsets, true_confidences, true_supports
@@ -39,3 +41,18 @@ def test_true_confidences():
 def test_other_data_is_refused():
     with pytest.raises(InputError, match="no item 'c'"):
         true_supports(MINED, baskets_of(["ab"]))
+
+
+ROWS = st.lists(st.text("abcdef", max_size=6), min_size=1, max_size=12)
+
+
+@given(ROWS, ROWS)
+def test_a_score_equals_a_comparison_of_sets(mined_rows, true_rows):
+    true_rows = [*true_rows, "0abcdef"]
+    mined = mine_itemsets(clear(mined_rows), support=0.25)
+    score = score_itemsets(mined, baskets_of(true_rows))
+    listed, truth = (each.items(np.arange(len(each))) for each in (mined, score.truth))
+    assert score.truth.items(score.missed) == [items for items in truth if items not in listed]
+    assert mined.items(score.invented) == [items for items in listed if items not in truth]
+    held = [sum(set(items) <= set(row) for row in true_rows) for items in listed]
+    assert score.true_support.tolist() == [count / len(true_rows) for count in held]

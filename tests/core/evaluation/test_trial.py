@@ -3,6 +3,9 @@ from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.evaluation.itemsets import score_itemsets
 from veilflow.core.evaluation.trial import try_mechanism
 from veilflow.core.rules.mechanism import Mechanism
+from veilflow.core.rules.release import preview
+
+from oracles.rules import correlated_rows
 
 
 def test_a_score_does_not_depend_on_the_supports_tried_before():
@@ -12,3 +15,22 @@ def test_a_score_does_not_depend_on_the_supports_tried_before():
         fresh = score_itemsets(trial.rules.itemsets, baskets_of(shop))
         assert trial.score.truth.records() == fresh.truth.records()
         assert (trial.score.f1, trial.score.complete) == (fresh.f1, fresh.complete)
+
+
+def test_a_trial_does_not_depend_on_the_trial_before():
+    rows = correlated_rows(3_000, seed=1)
+    data, noisy, clear = veilflow.read(rows), Mechanism.srrcr(), Mechanism.clear()
+    for mechanism, support, confidence in [
+        (noisy, 0.1, 0.5),
+        (noisy, 0.1, 0.7),
+        (noisy, 0.2, 0.7),
+        (clear, 0.2, 0.7),
+        (clear, 0.1, 0.5),
+        (noisy, 0.1, 0.5),
+    ]:
+        trial = try_mechanism(data, mechanism, support=support, confidence=confidence)
+        release = preview(baskets_of(veilflow.read(rows)), mechanism)
+        fresh = veilflow.mine_rules(release, support=support, confidence=confidence)
+        assert trial.rules.records() == fresh.records()
+        assert trial.rules.settings == fresh.settings
+        assert trial.score.f1 == score_itemsets(fresh.itemsets, baskets_of(data)).f1

@@ -41,6 +41,13 @@ def test_huge_weights_are_refused():
         baskets_of(["a"], [1e30])
 
 
+def test_too_many_items_are_refused(monkeypatch):
+    monkeypatch.setattr(baskets_module, "MAX_NAMES", 2)
+    assert baskets_of(["ab"]).names == ("a", "b")
+    with pytest.raises(LimitError, match="3 different items"):
+        baskets_of(["abc"])
+
+
 def test_counting_in_parts_when_the_columns_do_not_fit(monkeypatch):
     monkeypatch.setattr(baskets_module, "MAX_PACKED_CELLS", 10)
     counts = baskets_of(PAPER_SESSIONS).count(np.array([[0, 2], [1, 3], [1, 2], [0, 1]]))
