@@ -48,15 +48,16 @@ def simulate(baskets, advice, draws):
 
 
 def predictions(data_sets):
-    for name, (data, support) in data_sets.items():
-        for unit, epsilon in (("item", 0.5), ("item", 2), ("session", 4), ("session", 16)):
+    for name, (data, usual) in data_sets.items():
+        cases = [("item", 0.5), ("item", 2), ("session", 4), ("session", 16)]
+        for unit, epsilon, support in [*((*case, usual) for case in cases), ("item", 2, 0.003)]:
             advice = advise(data, support=support, epsilon=epsilon, unit=unit)
             expected, pairs = advice.expected, advice.expected.pairs
             *scores, error, bias = simulate(public_baskets(data), advice, 20)
             shares = zip((expected.precision, expected.recall, expected.f1), scores, strict=True)
             errors = (pairs.standard_error, error), (pairs.bias, bias)
             yield (
-                f"{name}, {support:.0%}",
+                f"{name}, {100 * support:g}%",
                 f"{epsilon:g}, {unit}",
                 advice.longest or "–",
                 *(f"{said:.2f} / {seen:.2f}" for said, seen in shares),
