@@ -1,6 +1,8 @@
 """The figures of docs/adviser.md: `PYTHONPATH=tests python -m experiments.srrcr_adviser`."""
 
 import numpy as np
+
+import veilflow
 from experiments.srrcr_data import (
     SUPPORT,
     TABLE_9,
@@ -10,8 +12,6 @@ from experiments.srrcr_data import (
     rms,
     show,
 )
-
-import veilflow
 from veilflow.core.analysis.rules import public_baskets
 from veilflow.core.evaluation.adviser import advise
 from veilflow.core.evaluation.itemsets import score_itemsets
