@@ -1,13 +1,15 @@
 """Counters that can be handed on in place of the trips or sessions behind them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.dataset import Dataset, checked
-from veilflow.core.errors import InputError
+from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.partitions import Split
 from veilflow.core.results import amount, percent
 from veilflow.core.routes.counters import Counters
@@ -22,6 +24,7 @@ from veilflow.core.routes.folding import (
 )
 from veilflow.core.routes.folding_rounds import Folding, folded
 from veilflow.core.routes.network import Network
+from veilflow.core.routes.private.parameters import DELTA, EPSILON, MAX_STEPS
 from veilflow.core.rules.names import without_queries
 from veilflow.core.rules.parameters import MIN_COUNT
 from veilflow.core.sequences import Sequences
@@ -41,15 +44,60 @@ class _Use:
 
 
 def count(
-    data: Dataset, *, counters: str = "turn", min_count: object = MIN_COUNT.default
+    data: Dataset,
+    *,
+    counters: str = "turn",
+    min_count: object = None,
+    epsilon: object = None,
+    max_steps: object = None,
+    delta: object = None,
+    items: Iterable[str] | None = None,
 ) -> Dataset:
     """Counters with no query strings, no rare names and no count from under `min_count` people.
+
+    With `epsilon`, noise takes the place of `min_count`, and the counters are (ε, `delta`)-
+    differentially private for one trip or session. Trips are then cut after `max_steps`, and
+    `items` may give a public list of names. Each call draws new noise, and spends ε again.
 
     >>> import veilflow
     >>> count(veilflow.read([["a", "b"]] * 9 + [["a", "/reset/3f9a", "b"]])).counters.symbols
     ('a', 'b')
     """
-    level, fewest = fixed_level(counters), MIN_COUNT.check(min_count)
+    return way_to_count(
+        counters=counters,
+        min_count=min_count,
+        epsilon=epsilon,
+        max_steps=max_steps,
+        delta=delta,
+        items=items,
+    )(data)
+
+
+def way_to_count(
+    *, counters: str = "turn", min_count: object = None, epsilon: object = None, **noise: Any
+) -> Callable[[Dataset], Dataset]:
+    """`count` with its settings checked, so that a mistake shows before a long read."""
+    level = fixed_level(counters)
+    noise = {name: value for name, value in noise.items() if value is not None}
+    if epsilon is None:
+        if noise:
+            raise ParameterError(f"{next(iter(noise))} applies to noisy counters. Give epsilon.")
+        fewest = MIN_COUNT.check(MIN_COUNT.default if min_count is None else min_count)
+        return partial(_suppressed, level=level, fewest=fewest)
+    if min_count is not None:
+        raise ParameterError(
+            "Give min_count or epsilon: noise takes the place of a smallest count."
+        )
+    from veilflow.core.analysis.private_counts import private_counters
+
+    noise["epsilon"] = epsilon
+    for setting in (EPSILON, MAX_STEPS, DELTA):
+        if setting.name in noise:
+            setting.check(noise[setting.name])
+    return partial(private_counters, counters=level, **noise)
+
+
+def _suppressed(data: Dataset, level: str, fewest: int) -> Dataset:
     trips, network = checked(data).split, data.network
     if data.sequences is not None and len(data.sequences.symbols):
         # On streets, how a trip is mended depends on all the others.

@@ -65,10 +65,17 @@ def save_release(release: Release, path: FilePath, *, key: FilePath | None = Non
 def save_counters(data: Dataset, path: FilePath) -> None:
     """Write the counter file of what `count` returns."""
     from veilflow.core.formats.counter_file import counter_table
+    from veilflow.core.routes.private.mechanism import SeededCounters
 
     _check_csv_name(path, "a counter file")
     if (counters := checked(data).counters) is None:
         raise InputError("it holds no counters. Make them with count().", file=data.name)
+    if isinstance(counters, SeededCounters):
+        raise InputError(
+            "this is a preview, whose noise anyone can repeat and take off. Make counters to "
+            "share with count(epsilon=...).",
+            file=data.name,
+        )
     table, text = counter_table(counters), io.StringIO()
     csv.writer(text).writerows([table, *zip(*map(as_text, table.values()), strict=True)])
     write_files({Path(path): text.getvalue().encode()})

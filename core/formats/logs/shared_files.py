@@ -29,7 +29,7 @@ class _SharedFile:
     def source(self) -> Source:
         if not self.is_here():
             raise Source.from_bytes(self.name, b"").error(self.unseen("a worker"))
-        return Source(self.name, self.open)
+        return Source(self.name, self.open, size=self.size)
 
     def open(self) -> IO[bytes]:
         return io.BufferedReader(_Start(self.path, self.size))
