@@ -47,7 +47,7 @@ def exposure(trips: Sequences, level: str, network: Network | None) -> Exposure:
         """For each trip, its steps whose key no other trip has."""
         _, one, key = np.unique(keys, return_index=True, return_inverse=True)
         shared = np.bincount(key, (trip != trip[one][key]) | (weights[trip] > 1), len(one)) > 0
-        return sum_by(trip, 1.0 - shared[key], len(trips))
+        return sum_by(trip, (~shared[key]).astype(np.float64), len(trips))
 
     own, total = own_steps((previous + 1) * len(trips.names) + symbol), trips.total or 1
     counts = tally(trips, states, state, origin).count

@@ -51,7 +51,8 @@ def _geometric(scale: Fraction, size: int, words: Words) -> Ints:
         trials = np.append(trials, _bernoulli_exp(np.ones(batch, dtype=np.int64), 1, words))
     # Each run of successes, at a chance of 1/e each, is a number of whole units.
     units = np.diff(np.flatnonzero(~trials)[:size], prepend=-1) - 1
-    return (remainders[:size] + unit * units) // scale.denominator
+    values: Ints = (remainders[:size] + unit * units) // scale.denominator
+    return values
 
 
 def _bernoulli_exp(numerators: Ints, denominator: int, words: Words) -> Bools:

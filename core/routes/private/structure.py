@@ -101,7 +101,7 @@ def structure_of(symbols: tuple[str, ...], level: str, network: Network | None) 
         return keys.searchsorted(state), origin
 
     def spell(state: int) -> str:
-        name = symbols[last[state]]
+        name = symbols[int(last[state])]
         if level == "turn":
             return name
         known = "(start)" if context[state] == size else symbols[context[state]]

@@ -189,7 +189,9 @@ def test_a_sparse_site_of_thousands_of_pages_keeps_its_routes():
     lengths = rng.integers(1, 7, sessions)
     symbols, names = np.array(steps).T[np.arange(6) < lengths[:, None]], map(str, range(pages))
     data = Dataset(name="site", sequences=Sequences(symbols, np.r_[0, lengths.cumsum()], (*names,)))
-    assert f1(preview_counters(data, epsilon=2, seed=0), data, 0.005) > 0.9
+    preview = preview_counters(data, epsilon=1, seed=0)
+    assert f1(preview, data, 0.005) > f1(data, data, 0.005) - 0.03
+    assert len(preview.counters.count) < pages
 
 
 @pytest.mark.parametrize(
