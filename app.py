@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import re
 import secrets
 import socket
 import threading
@@ -15,21 +16,25 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 from dash import Dash
 from waitress.server import create_server
 
-from veilflow.components import guard, shell, upload
-from veilflow.components.workspace import Workspace
+from veilflow.components import faults, guard, shell, upload
+from veilflow.components.workspace import Workspace, shared_example
 from veilflow.core.analysis.routes import mine_routes
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import ParameterError
-from veilflow.core.examples.catalogue import example
 
 DEFAULT_PORT = 8050
+_SHORTEST_TOKEN = 16
+# Few of the threads compute at once: the others hold uploads that wait for their turn.
+_THREADS = 40
+# A browser keeps up to six connections open.
+_CONNECTIONS = 400
 
 
 def create_app(data: Dataset | None = None, *, token: str | None = None) -> Dash:
     """The dashboard, opening on `data` if given.
 
-    Without a `token` it answers only under this computer's own names. With one, it answers under
-    any name, to browsers that have opened `/?token=...`.
+    Without a `token` it answers only this computer, under its own names, wherever it is bound.
+    With one, it answers under any name, to browsers that have opened `/?token=...` there.
     """
     app = Dash(
         __name__,
@@ -38,9 +43,11 @@ def create_app(data: Dataset | None = None, *, token: str | None = None) -> Dash
         update_title="",
         index_string=shell.INDEX,
         suppress_callback_exceptions=True,
+        on_error=shell.tell_fault,
     )
     workspace = Workspace(data)
     guard.protect(app.server, token)
+    faults.catch(app.server)
     upload.register(app, workspace)
     shell.register(app, workspace)
     return app
@@ -53,8 +60,12 @@ def serve(
     port: int | None = None,
     open_browser: bool = True,
 ) -> None:
-    """Serve until interrupted. With no `port`, take 8050 or else any free one."""
-    token = None if host in guard.OWN_NAMES else secrets.token_urlsafe(16)
+    """Serve until interrupted. With no `port`, take 8050 or else any free one.
+
+    Beyond loopback it needs a token: that in VEILFLOW_TOKEN, or else a new one.
+    """
+    token = _token(host)
+    faults.withhold_messages()
     app = create_app(data, token=token)
     listener = _listen(host, port)
     port = listener.getsockname()[1]
@@ -64,21 +75,34 @@ def serve(
     server = create_server(
         app.server,
         sockets=[listener],
-        threads=8,
+        threads=_THREADS,
+        connection_limit=_CONNECTIONS,
+        asyncore_use_poll=True,
         max_request_body_size=2 * upload.MOST_BYTES,
         # Only with this does a request learn that its browser has cancelled it.
         channel_request_lookahead=1,
     )
-    name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+    name = socket.gethostname() if host in ("0.0.0.0", "::", "") else host
     address = f"http://{f'[{name}]' if ':' in name else name}:{port}/"
     address += f"?token={token}" if token else ""
     print(f"Veilflow is at {address} (Ctrl+C stops it)", flush=True)
     if data is None:
         # The first screen's model is fitted while the browser starts.
-        threading.Thread(target=lambda: mine_routes(example("helsinki")), daemon=True).start()
+        threading.Thread(
+            target=lambda: mine_routes(shared_example("helsinki")), daemon=True
+        ).start()
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     server.run()
+
+
+def _token(host: str) -> str | None:
+    given = os.environ.get("VEILFLOW_TOKEN")
+    if given and not re.fullmatch(rf"[\w-]{{{_SHORTEST_TOKEN},}}", given, re.ASCII):
+        raise ParameterError(
+            f"VEILFLOW_TOKEN must be {_SHORTEST_TOKEN} or more letters, digits, - and _."
+        )
+    return given or (None if guard.is_loopback(host) else secrets.token_urlsafe(16))
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -58,6 +58,7 @@ window.veilflow.reading = (() => {
   document.addEventListener("painted", ({ detail }) => detail.page === "data" && show());
 
   return {
+    held: (key) => uploads.get(key),
     // With no key, the upload failed.
     keep(key, upload) {
       attempt = key ? undefined : (upload ?? attempt);

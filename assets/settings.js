@@ -1,6 +1,7 @@
 // Each page's settings, and the gate that sends them: one request at a time, always the newest.
 // Without the gate the server would compute every position of a drag, long after it has ended.
 window.veilflow = window.veilflow || {};
+window.veilflow.tab = Math.random().toString(36).slice(2);
 window.veilflow.Page = class {
   constructor(element) {
     this.element = element;
@@ -14,16 +15,31 @@ window.veilflow.Page = class {
     veilflow.controls.show(this);
   }
 
+  // The address holds one page's settings. The tab keeps those of all, for a reload.
+  remember() {
+    const fresh = this.fresh || (this.busy && this.sentFresh);
+    sessionStorage[`page ${this.name}`] = JSON.stringify({ settings: this.settings, fresh });
+  }
+
+  recall() {
+    const { settings = {}, fresh = false } = JSON.parse(sessionStorage[`page ${this.name}`] ?? "{}");
+    for (const name of Object.keys(this.settings)) if (name in settings) this.settings[name] = settings[name];
+    this.fresh = fresh;
+    veilflow.controls.show(this);
+    if (settings.data && !fresh) this.link();
+  }
+
   static of(element) {
     return veilflow.pages[element.closest(".page")?.id.replace(/-page$/, "")];
   }
 
   // Other settings give other rows, so the list starts from its top again.
-  set(changes) {
-    if ("data" in changes) this.fresh = true;
+  set(changes, { keeping = false } = {}) {
+    if ("data" in changes && !keeping) this.fresh = true;
     Object.assign(this.settings, "first" in this.settings ? { first: 0 } : {}, changes);
     this.changed = true;
     veilflow.controls.show(this);
+    this.remember();
     this.send();
   }
 
@@ -35,23 +51,33 @@ window.veilflow.Page = class {
 
   send() {
     if (this.busy || !this.changed || document.body.dataset.page !== this.name) return;
-    const request = { settings: structuredClone(this.settings), fresh: this.fresh, actions: this.actions.splice(0), number: ++this.number };
-    this.sent = request.settings;
+    const request = { settings: structuredClone(this.settings), fresh: this.fresh, actions: this.actions.splice(0), number: ++this.number, tab: veilflow.tab };
+    [this.sent, this.sentFresh] = [request.settings, request.fresh];
     this.changed = this.fresh = false;
     this.wait(true);
     dash_clientside.set_props(`${this.name}-request`, { data: request });
   }
 
   // The server's changes hold, except where the user has moved on since the request.
-  answered({ set: changes, again }) {
+  answered({ set: changes, again, gone }) {
     const same = (name) => JSON.stringify(this.settings[name]) === JSON.stringify(this.sent[name]);
     for (const [name, value] of Object.entries(changes)) if (same(name)) this.settings[name] = value;
+    if (gone) this.fresh ||= this.sentFresh;
     this.wait(false);
     veilflow.controls.show(this);
+    this.remember();
     this.bookmark();
     this.send();
     clearTimeout(this.againTimer);
     if (again) this.againTimer = setTimeout(() => ((this.changed = true), this.send()), again);
+  }
+
+  // No answer will come, so the next request asks for the same again.
+  interrupted() {
+    if (!this.busy) return;
+    this.changed = true;
+    this.fresh ||= this.sentFresh;
+    this.wait(false);
   }
 
   wait(busy) {
@@ -66,15 +92,20 @@ window.veilflow.Page = class {
   // A script may cancel the event and make the file itself.
   download(kind) {
     if (!this.element.dispatchEvent(new CustomEvent("download", { bubbles: true, cancelable: true, detail: kind }))) return;
-    dash_clientside.set_props(`${this.name}-export`, { data: { settings: structuredClone(this.settings), kind, at: Date.now() } });
+    dash_clientside.set_props(`${this.name}-export`, { data: { settings: structuredClone(this.settings), kind, at: Date.now(), tab: veilflow.tab } });
   }
 
-  bookmark() {
+  link() {
     const given = Object.entries(this.settings)
       .filter(([, value]) => value !== null && value !== "" && value.length !== 0)
       .map(([name, value]) => [name, typeof value === "object" ? JSON.stringify(value) : value]);
     const address = `/${this.name}?${new URLSearchParams(given)}`;
     document.getElementById(`${this.name}-link`).href = address;
+    return address;
+  }
+
+  bookmark() {
+    const address = this.link();
     const write = () => document.body.dataset.page === this.name && history.replaceState(null, "", address);
     // Browsers refuse more than a few changes of the address in a second, so a drag must wait.
     // Other data or another tool may not: a reload just then would return to the earlier one.

@@ -30,21 +30,6 @@ window.dash_clientside.shell = (() => {
   });
   window.addEventListener("popstate", () => show(location.pathname.slice(1) || "routes"));
 
-  // Dash only logs a callback that fails, and the page would wait for its answer for ever.
-  const send = window.fetch;
-  window.fetch = async (...request) => {
-    const failed = (message) => {
-      for (const page of Object.values(veilflow.pages ?? {})) page.wait(false);
-      veilflow.say(message, { kind: "failure" });
-    };
-    const response = await send(...request).catch((error) => {
-      failed("The server does not answer. Start Veilflow again, and reload this page.");
-      throw error;
-    });
-    if (!response.ok) failed("The server could not answer this request. Its terminal may say why.");
-    return response;
-  };
-
   return {
     start(firstPage) {
       for (const holder of document.querySelectorAll("[data-markup]")) {
@@ -53,9 +38,15 @@ window.dash_clientside.shell = (() => {
       }
       const pages = [...document.querySelectorAll(".page")].map((element) => new veilflow.Page(element));
       veilflow.pages = Object.fromEntries(pages.map((page) => [page.name, page]));
+      const [named, asked] = [location.pathname.slice(1), new URLSearchParams(location.search).get("data")];
+      const current = Object.hasOwn(veilflow.pages, named) ? named : firstPage;
+      // A typed or followed address decides its own page's settings.
+      const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload" && `page ${current}` in sessionStorage;
+      for (const page of pages) if (isReload || page.name !== current) page.recall();
       const { message } = document.getElementById("upload-status").dataset;
-      if (message) veilflow.say(message, { kind: "failure" });
-      show(firstPage);
+      if (message && !isReload) veilflow.offerWayBack(veilflow.pages[current], { key: asked, why: message });
+      show(current);
     },
+    fault: (fault) => void (fault && veilflow.say(fault.message, { kind: "failure" })),
   };
 })();

@@ -1,17 +1,20 @@
 // Streams chosen or dropped files to the server, with progress and a way to cancel.
 window.veilflow = window.veilflow || {};
 (() => {
-  let sending, hideTimer;
+  let sending, hideTimer, chosenFor;
   const status = () => document.getElementById("upload-status");
   const made = (name, properties) => Object.assign(document.createElement(name), properties);
   const megabytes = (bytes) => `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: bytes < 1e7 ? 1 : 0 })} MB`;
 
-  function say(text, { kind = "", link } = {}) {
+  // `offers` holds what each further button does, by its label.
+  function say(text, { kind = "", link, field, offers = {} } = {}) {
     clearTimeout(hideTimer);
     const close = () => status().replaceChildren();
     const working = kind === "working";
     const parts = [made("span", { textContent: text })];
     if (working) parts.push(made("progress"));
+    if (field) parts.push(field);
+    for (const [textContent, onclick] of Object.entries(offers)) parts.push(made("button", { textContent, onclick }));
     if (link) parts.push(made("button", { textContent: link, onclick: () => (close(), veilflow.open("data")) }));
     parts.push(made("button", { textContent: working ? "Cancel" : "Close", onclick: () => (working && sending.abort(), close()) }));
     status().className = kind;
@@ -32,16 +35,18 @@ window.veilflow = window.veilflow || {};
     while (true) {
       await new Promise((resume) => setTimeout(resume, 250));
       if (sending !== request) return;
-      const { share } = await (await fetch(`/reading/${id}`)).json();
+      const { share } = await fetch(`/reading/${id}`).then((answer) => answer.json()).catch(() => ({}));
       if (sending === request && share) advance(`Reading… ${Math.floor(100 * share)}%`, share);
     }
   }
 
   // `files` holds [path, File] pairs. `replaces` is the key of the data that they were read as before.
-  function send(files, options = {}, replaces = "") {
+  // The pages in `keeping` keep their settings.
+  function send(files, options = {}, replaces = "", keeping = []) {
     if (!files.length) return;
     sending?.abort();
-    const fail = (cause, link) => say(`${cause} What was open is unchanged.`, { kind: "failure", link });
+    const fail = (cause, link, offers) => say(`${cause} What was open is unchanged.`, { kind: "failure", link, offers });
+    const again = () => send(files, options, replaces, keeping);
     const { mostBytes, tooLarge } = status().dataset;
     if (files.reduce((sum, [, file]) => sum + file.size, 0) > Number(mostBytes)) return fail(tooLarge);
 
@@ -55,15 +60,19 @@ window.veilflow = window.veilflow || {};
     request.upload.onprogress = ({ loaded, total }) => advance(`Sending… ${megabytes(loaded)} of ${megabytes(total)}`, loaded / total);
     request.upload.onload = () => followReading(request, id);
     request.onloadend = () => sending === request && (sending = null);
-    request.onerror = () => fail("The upload failed: a file has changed since it was opened, or the server has stopped.");
+    request.onerror = () => fail("The upload failed: a file has changed since it was opened, or the server has stopped.", "", { "Try again": again, "Choose the files": () => choose(options, keeping) });
     request.onload = () => {
+      if (request.getResponseHeader("Token-Needed")) return veilflow.askForToken(request.getResponseHeader("Token-Needed"), again);
       const answer = request.response ?? { error: `The server answered ${request.status}.` };
       const onDataPage = document.body.dataset.page === "data";
       veilflow.reading.keep(answer.key, answer.html && { files, options, replaces, html: answer.html });
       if (answer.error && answer.html && onDataPage) return status().replaceChildren();
       if (answer.error) return fail(answer.error, answer.html && "Preview and correct");
       say(`Opened ${answer.name}.`, { kind: "done", link: !onDataPage && "See what was kept" });
-      for (const name of answer.pages) veilflow.pages[name].set({ data: answer.key });
+      sessionStorage[`upload ${answer.key}`] = JSON.stringify({ name: answer.name, options });
+      // Going back to lost data leaves alone the pages that have moved on to other data.
+      const moved = answer.pages.filter((name) => keeping.includes(name));
+      for (const name of moved.length ? moved : answer.pages) veilflow.pages[name].set({ data: answer.key }, { keeping: moved.length > 0 });
       if (!answer.pages.includes(document.body.dataset.page)) veilflow.open(answer.pages[0]);
     };
     request.open("POST", "/upload");
@@ -83,15 +92,21 @@ window.veilflow = window.veilflow || {};
     return (await Promise.all(wanted.map(filesUnder))).flat();
   }
 
+  function choose(options = {}, keeping = []) {
+    chosenFor = { options, keeping };
+    document.getElementById("upload-files").click();
+  }
+
   const named = (files) => [...files].map((file) => [file.name, file]);
   document.addEventListener("change", ({ target }) => {
     if (target.id !== "upload-files") return;
-    send(named(target.files));
+    send(named(target.files), chosenFor?.options, "", chosenFor?.keeping);
+    chosenFor = undefined;
     // Otherwise choosing the same file again would change nothing.
     target.value = "";
   });
   document.addEventListener("click", ({ target }) => {
-    if (target.closest(".open-files, .drop")) document.getElementById("upload-files").click();
+    if (target.closest(".open-files, .drop")) choose();
   });
   document.addEventListener("dragover", (event) => event.preventDefault());
   document.addEventListener("drop", async (event) => {
@@ -103,5 +118,5 @@ window.veilflow = window.veilflow || {};
     else say("That folder is empty, or cannot be read.", { kind: "failure" });
   });
 
-  Object.assign(veilflow, { say, upload: send });
+  Object.assign(veilflow, { say, upload: send, choose });
 })();

@@ -3,11 +3,12 @@
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from dash import ClientsideFunction, Dash, Input, dcc, html
-from flask import has_request_context, request, session
+from dash import ClientsideFunction, Dash, Input, dcc, html, set_props
+from flask import Response, has_request_context, request, session
 
 from veilflow.components import upload
 from veilflow.components.data.page import DATA
+from veilflow.components.faults import explained
 from veilflow.components.markup import holding, tag
 from veilflow.components.routes.page import ROUTES
 from veilflow.components.rules.page import RULES
@@ -20,7 +21,6 @@ INDEX = """<!DOCTYPE html>
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/logo.svg">{%css%}</head>
 <body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
 </html>"""
-_GONE = "The data in this address is no longer here, so this is another. Open the files again."
 
 
 def register(app: Dash, workspace: Workspace) -> None:
@@ -28,6 +28,17 @@ def register(app: Dash, workspace: Workspace) -> None:
     for page in PAGES.values():
         page.register(app, workspace)
     app.clientside_callback(ClientsideFunction("shell", "start"), Input("first-page", "data"))
+    app.clientside_callback(ClientsideFunction("shell", "fault"), Input("fault", "data"))
+
+    @app.server.after_request  # type: ignore[untyped-decorator]
+    def tidy(response: Response) -> Response:
+        workspace.tables.trim()
+        return response
+
+
+def tell_fault(error: Exception) -> None:
+    """For a callback that fails outside a page's own answer."""
+    set_props("fault", {"data": {"message": str(explained(error))}})
 
 
 def _layout(workspace: Workspace) -> Any:
@@ -40,15 +51,18 @@ def _layout(workspace: Workspace) -> Any:
     if current not in PAGES:
         newest = next(iter(workspace.choices("data")))
         current = next(name for name in PAGES if newest in workspace.choices(name))
-    frames, lost = [], False
+    frames, gone = [], ""
     for name, page in PAGES.items():
         settings, choices = asked if name == current else {}, workspace.choices(name)
         key = settings.get("data", "")
         if key not in choices:
-            lost, key = lost or bool(key), next(iter(choices))
+            if key and key not in workspace.choices("data"):
+                gone = f"{workspace.why_gone(key)} Other data is shown."
+            key = next(iter(choices))
         frames.append(page.frame(page.starting_values(workspace, key, settings)))
-    status = holding(html.Div, "", upload.layout(_GONE if lost else ""))
-    return html.Div([_header(), html.Main(frames), status, dcc.Store("first-page", data=current)])
+    status = holding(html.Div, "", upload.layout(gone))
+    stores = dcc.Store("first-page", data=current), dcc.Store("fault")
+    return html.Div([_header(), html.Main(frames), status, *stores])
 
 
 def _header() -> Any:

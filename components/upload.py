@@ -1,11 +1,11 @@
-"""Uploads: streamed to a temporary folder, read, and deleted. `assets/upload.js` sends them."""
+"""Uploads: streamed to a nameless file, read, and deleted. `assets/upload.js` sends them."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 from typing import Any
 
 from dash import Dash
@@ -15,14 +15,24 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from veilflow.components.data.reading import reading_view
 from veilflow.components.data.transfer import CancelledError, Transfer
+from veilflow.components.faults import explained
 from veilflow.components.markup import tag
 from veilflow.components.workspace import Workspace, suits
 from veilflow.core.dataset import Dataset
-from veilflow.core.errors import VeilflowError
-from veilflow.core.formats.parameters import MAX_FILES, READ_OPTIONS, ReadOptions, check_options
+from veilflow.core.errors import ParameterError, VeilflowError
+from veilflow.core.formats.column_options import COLUMNS, DATE_ORDER, FIRST_ROW
+from veilflow.core.formats.parameters import (
+    DECIMAL,
+    FORMAT,
+    MAX_FILES,
+    SEPARATOR,
+    ReadOptions,
+    check_options,
+)
 from veilflow.core.formats.preview import preview
 from veilflow.core.formats.reading import read
 from veilflow.core.formats.sources import Source, unzipped
+from veilflow.core.weblog.parameters import LOG_OPTIONS
 
 MOST_BYTES = 10**9
 # Room for the form's own headers around each file.
@@ -30,6 +40,18 @@ _FORM_BYTES = 500 * MAX_FILES
 _TOO_LARGE = (
     f"An upload can be at most {MOST_BYTES // 10**6:,} MB. Compress it, or use the command."
 )
+# These only say what the bytes mean. A browser must never name a path or an address.
+BROWSER_OPTIONS = (
+    FORMAT,
+    SEPARATOR,
+    DECIMAL,
+    DATE_ORDER,
+    FIRST_ROW,
+    *COLUMNS.values(),
+    *LOG_OPTIONS,
+)
+# Reading needs several times the memory of what it keeps.
+_reading = threading.Semaphore(4)
 
 
 def layout(message: str) -> Markup:
@@ -52,21 +74,26 @@ def register(app: Dash, workspace: Workspace) -> None:
         place = session["browser"], request.headers.get("Upload-Id", "")
         has_left: Callable[[], bool] = request.environ.get("waitress.client_disconnected", bool)
         try:
-            with TemporaryDirectory(prefix="veilflow-") as folder, ExitStack() as stack:
-                transfer = transfers[place] = Transfer(Path(folder), has_left)
+            with TemporaryFile(prefix="veilflow-") as file, ExitStack() as stack:
+                transfer = transfers[place] = Transfer(file, has_left)
                 given = transfer.receive(request.environ, MOST_BYTES + _FORM_BYTES)
                 if transfer.size > MOST_BYTES:
                     raise RequestEntityTooLarge
-                return _reply(transfer, given, workspace, stack)
+                with _reading:
+                    return _reply(transfer, given, workspace, stack)
         except RequestEntityTooLarge:
             return {"error": _TOO_LARGE}
         except CancelledError:
             return {"error": "The upload was cancelled."}
+        except Exception as error:
+            return {"error": str(explained(error))}
         finally:
             transfers.pop(place, None)
 
     @app.server.get("/reading/<upload_id>")  # type: ignore[untyped-decorator]
     def progress(upload_id: str) -> dict[str, Any]:
+        # Just after a restart, a cookie from here could take the place of the upload's own.
+        session.modified = False
         transfer = transfers.get((session["browser"], upload_id))
         return {"share": transfer and transfer.share}
 
@@ -80,7 +107,8 @@ def _reply(
         inner = (file for source in transfer.sources for file in unzipped(source, stack))
         files += islice(inner, MAX_FILES + 1)
         transfer.advance(0)
-        check_options(given)
+        if others := sorted(given.keys() - {option.name for option in BROWSER_OPTIONS}):
+            raise ParameterError(f"{others[0]} is no option that a browser can set.")
         data = read(*files or transfer.sources, progress=transfer.advance, **given)
         data = replace(data, name=transfer.name or data.name)
         key = workspace.add(data)
@@ -107,7 +135,7 @@ def _shown(
 def _valid(given: Mapping[str, str]) -> ReadOptions:
     """A mistyped option still leaves a preview in which to correct it."""
     valid = {}
-    for option in READ_OPTIONS:
+    for option in BROWSER_OPTIONS:
         with suppress(VeilflowError, KeyError):
             option.check(given[option.name])
             valid[option.name] = given[option.name]

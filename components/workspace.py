@@ -3,13 +3,13 @@
 import hashlib
 import secrets
 import threading
+import time
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 
-import numpy as np
 from cachetools import LRUCache
 from flask import session
 
+from veilflow.components.memory import DerivedTables, own_size, size_of
 from veilflow.components.suggestions import (
     route_suggestions,
     rule_suggestions,
@@ -27,41 +27,61 @@ UPLOADS_FOR_A_BROWSER = 8
 UNSAVED_FOR_A_BROWSER, MOST_UNSAVED = 8, 32
 # Even a tiny data set keeps tables and drawings, so each counts for at least this much.
 _LEAST_BYTES = 10**7
-_ITEM_LISTS = 32
+_ITEM_LIST_BYTES = 2 * 10**8
+# A browser that has been away this long may never return, and must not stop others from editing.
+AWAY_SECONDS = 24 * 3600
+_building = threading.Lock()
+
+
+class GoneError(InputError):
+    """Data that this browser asks for, and that the server no longer has."""
+
+    def __init__(self, key: str, cause: str) -> None:
+        super().__init__(cause)
+        self.key = key
 
 
 class Workspace:
     """Uploads stay in memory only. When they outgrow it, the least recently used go.
 
-    Data with unsaved edits is kept apart, and never makes room for anything.
+    Data with unsaved edits is kept apart, and makes no room for anything while its browser is
+    in use. A key starts with the server's own mark, which tells a restart from a lack of room.
     """
 
     def __init__(self, served: Dataset | None) -> None:
         self._served = {SERVED: _usable(served)} if served else {}
         self._uploads: LRUCache[tuple[str, str], Dataset] = LRUCache(
-            MOST_BYTES, lambda data: max(size_of(data), _LEAST_BYTES)
+            MOST_BYTES, lambda data: max(own_size(data), _LEAST_BYTES)
         )
         self._unsaved: dict[tuple[str, str], Dataset] = {}
-        self._item_lists: LRUCache[tuple[str, str], tuple[str, ...]] = LRUCache(_ITEM_LISTS)
+        self._last_seen: dict[str, float] = {}
+        self._item_lists: LRUCache[tuple[str, str], tuple[str, ...]] = LRUCache(
+            _ITEM_LIST_BYTES, lambda items: size_of(items) + 1000
+        )
+        self._mark = secrets.token_hex(3)
         self._lock = threading.Lock()
         self.releases = Ledger()
+        self.tables = DerivedTables()
 
     def add(self, data: Dataset, key: str | None = None, *, unsaved: bool = False) -> str:
         """Keep data for this browser: under a new key, or in place of its own with this one."""
-        if size_of(_usable(data)) > MOST_BYTES:
+        if own_size(_usable(data)) > MOST_BYTES:
             raise LimitError(f"{data.name} needs more than the dashboard's {MOST_BYTES:,} bytes.")
         with self._lock:
             place = session["browser"], key or ""
             if unsaved and place not in self._unsaved:
                 self._check_room_for_edits()
             if not (self._uploads.pop(place, None) or self._unsaved.pop(place, None)):
-                place = session["browser"], secrets.token_hex(4)
+                place = session["browser"], self._mark + secrets.token_hex(4)
             if unsaved:
                 self._unsaved[place] = data
+                self._last_seen = {one: self._last_seen.get(one, 0) for one, _ in self._unsaved}
+                self._last_seen[place[0]] = time.monotonic()
             else:
                 for old in _own(self._uploads)[: 1 - UPLOADS_FOR_A_BROWSER]:
                     del self._uploads[old]
                 self._uploads[place] = data
+        self.tables.use(data)
         return place[1]
 
     def supersede(self, key: str, data: Dataset) -> None:
@@ -72,17 +92,27 @@ class Workspace:
                 del self._uploads[place]
 
     def get(self, key: str) -> Dataset:
-        if key in EXAMPLES:
-            return example(key)
         place = session["browser"], key
         with self._lock:
             data = self._served.get(key) or self._unsaved.get(place) or self._uploads.get(place)
+            if place[0] in self._last_seen:
+                self._last_seen[place[0]] = time.monotonic()
+        data = shared_example(key) if key in EXAMPLES else data
         if data is None:
-            raise InputError(
-                "This data is no longer here: uploads are kept in memory only, until the server "
-                "restarts or needs the room. Open the files again."
-            )
+            raise GoneError(key, self.why_gone(key))
+        self.tables.use(data)
         return data
+
+    def why_gone(self, key: str) -> str:
+        if key.startswith(self._mark):
+            return (
+                "This data is no longer here: it made room for newer uploads, or it was opened "
+                "in another browser."
+            )
+        return (
+            "This data is no longer here: the server has restarted, and it keeps uploads in "
+            "memory only."
+        )
 
     def choices(self, page: str) -> dict[str, str]:
         """The label of each data set that suits a page, by key: unsaved, then newest first."""
@@ -119,10 +149,20 @@ class Workspace:
                 f"{UNSAVED_FOR_A_BROWSER} networks have unsaved edits, which is the limit. "
                 "Save one of them first."
             )
+        for place in list(self._unsaved):
+            is_away = time.monotonic() - self._last_seen[place[0]] > AWAY_SECONDS
+            if is_away and len(self._unsaved) >= MOST_UNSAVED:
+                self._uploads[place] = self._unsaved.pop(place)
         if len(self._unsaved) >= MOST_UNSAVED:
             raise LimitError(
                 f"This server holds {MOST_UNSAVED} networks with unsaved edits, which is the limit."
             )
+
+
+def shared_example(name: str) -> Dataset:
+    """Browsers that arrive together get one copy, and so one fit."""
+    with _building:
+        return example(name)
 
 
 def _own(store: Mapping[tuple[str, str], Dataset]) -> list[tuple[str, str]]:
@@ -145,13 +185,3 @@ def _usable(data: Dataset) -> Dataset:
     if data.release is None and data.network is None:
         automaton_of(data)
     return data
-
-
-def size_of(value: object) -> int:
-    if isinstance(value, np.ndarray):
-        return value.nbytes
-    if is_dataclass(value):
-        return sum(size_of(getattr(value, field.name)) for field in fields(value))
-    if isinstance(value, tuple) and value and is_dataclass(value[0]):
-        return sum(map(size_of, value))
-    return 100 * len(value) if isinstance(value, tuple) else 0

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from veilflow.core.weblog.steps import Step
 
 T = TypeVar("T")
+_MISSING: Any = object()
 
 
 @dataclass(frozen=True)
@@ -72,14 +73,17 @@ class Dataset:
     notices: tuple[str, ...] = ()
     about: str = ""
     simulated: bool = False
-    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def derive(self, key: Hashable, build: Callable[[], T]) -> T:
-        """Build something costly from this data once, and keep it for as long as the data."""
-        if key not in self._derived:
-            self._derived[key] = build()
-        derived: T = self._derived[key]
-        return derived
+        """Build something costly from this data once, and keep it in `derived`.
+
+        Threads that build it at the same time all get the first to be finished.
+        """
+        known: T = self.derived.get(key, _MISSING)
+        if known is _MISSING:
+            known = self.derived.setdefault(key, build())
+        return known
 
 
 def checked(data: object) -> Dataset:

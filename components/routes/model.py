@@ -1,5 +1,6 @@
 """The model behind the page: fitting it in the background, and saying what it assumes."""
 
+import threading
 from dataclasses import replace
 from functools import partial
 
@@ -19,26 +20,29 @@ from veilflow.core.routes.significance import proportion_floor
 # A district's model is worth waiting for. A longer fit is shown with a simpler model meanwhile.
 _PATIENCE_SECONDS = 2.0
 _MEANWHILE = "local"
+_lock = threading.Lock()
 
 
 def with_ready_model(request: Request, *, fitting: bool) -> tuple[Request, Job | None]:
     """The request as it can be answered now, and the fit that it is waiting for, if any.
 
-    This browser's fit for other settings of the same data is cancelled.
+    This tab stops waiting for fits with other settings of the same data.
     """
     key = tuple(counting(request).values())
     jobs: dict[object, Job] = request.data.derive("fits", dict)
-    for other, job in list(jobs.items()):
-        if job.cancelled or (other != key and job.is_own and not job.finished(0)):
-            jobs.pop(other, job).cancel()
+    with _lock:
+        for other, job in list(jobs.items()):
+            if other != key:
+                job.cancel()
+            if job.cancelled:
+                del jobs[other]
     if request.settings["model"] != "auto" or request.data.network is None:
         return request, None
     meanwhile = replace(request, settings={**request.settings, "model": _MEANWHILE})
     if not fitting:
         return meanwhile, None
-    if key not in jobs:
-        jobs[key] = Job(partial(_prepare, request))
-    fit = jobs[key]
+    with _lock:
+        fit = jobs[key] = jobs.get(key) or Job(partial(_prepare, request))
     return (request, None) if fit.finished(_PATIENCE_SECONDS) else (meanwhile, fit)
 
 

@@ -4,18 +4,17 @@ import threading
 from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
-from flask import session
 from markupsafe import Markup
 
 from veilflow.components import controls
-from veilflow.components.jobs import Job
+from veilflow.components.jobs import Job, asker
 from veilflow.components.markup import tag
 from veilflow.components.pages import Request
 from veilflow.components.tradeoff.settings import shown_methods, sweep_settings
 from veilflow.core.evaluation.lab.comparison import Comparison
 from veilflow.core.evaluation.lab.sweep import Sweep
 
-_SWEEPS_KEPT = 12
+_TABS_KEPT, _SWEEPS_FOR_A_TAB = 64, 6
 _lock = threading.Lock()
 
 
@@ -33,19 +32,19 @@ class Run:
 def run_for(request: Request) -> Run:
     """A drag asks for each position once, so a sweep starts only when it is asked for again.
 
-    This browser's other sweeps of the same data are cancelled, and keep what they have measured.
+    This tab's other sweeps of the same data are cancelled, and keep what they have measured.
     """
     settings = sweep_settings(request.settings)
-    key = session["browser"], repr(settings)
-    runs: LRUCache[tuple[str, str], Run] = request.data.derive(
-        "sweeps", lambda: LRUCache(_SWEEPS_KEPT)
+    tabs: LRUCache[object, LRUCache[str, Run]] = request.data.derive(
+        "sweeps", lambda: LRUCache(_TABS_KEPT)
     )
     fresh = Run(Sweep(request.data, **settings))
     wanted = request.settings["sweep"] == "running"
     with _lock:
-        run = runs.setdefault(key, fresh)
-        for other_key, other in list(runs.items()):
-            if other.job and other_key[0] == key[0] and not (other is run and wanted):
+        runs = tabs.setdefault(asker(), LRUCache(_SWEEPS_FOR_A_TAB))
+        run = runs.setdefault(repr(settings), fresh)
+        for other in list(runs.values()):
+            if other.job and not (other is run and wanted):
                 other.job.cancel()
         run.asked += 1
         if wanted and run.asked > 1 and not run.sweep.finished and not run.active:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from veilflow.components.memory import size_of
 from veilflow.components.pages import Request
 from veilflow.components.routes.scene import Frame
 from veilflow.components.routes.street_map import frame_around
-from veilflow.components.workspace import Workspace, size_of
+from veilflow.components.workspace import Workspace
 from veilflow.core.analysis.networks import counted_network
 from veilflow.core.dataset import Dataset
 from veilflow.core.routes.drafts import Draft, check_size, empty_draft
