@@ -20,6 +20,7 @@ import numpy as np
 from veilflow.core.arrays import Floats, Ints
 from veilflow.core.errors import InputError
 from veilflow.core.formats.json_files import parse_json
+from veilflow.core.formats.numbers import AMOUNT
 from veilflow.core.formats.parameters import MAX_NUMBER, ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
@@ -179,7 +180,7 @@ class _Section:
         return {name: place for place, name in enumerate(ids)}
 
     def amounts(self, key: str, one_for_each: tuple[int, str]) -> Floats | None:
-        values = self.column(key, _is_amount, "a number from 0 up or null", one_for_each)
+        values = self.column(key, _is_amount, f"{AMOUNT}, or null", one_for_each)
         return None if values is None else np.array(values, dtype=float)
 
     def turns(self, link_index: Mapping[str, int]) -> Ints | None:

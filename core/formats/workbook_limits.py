@@ -3,7 +3,7 @@
 import re
 import zipfile
 
-from veilflow.core.errors import LimitError
+from veilflow.core.errors import InputError, LimitError
 from veilflow.core.formats.parameters import MAX_FILE_BYTES, MAX_SHEET_CELLS
 from veilflow.core.formats.unpacking import check_size
 
@@ -27,7 +27,9 @@ def check_workbook(archive: zipfile.ZipFile, name: str) -> None:
     lengths = [len(text) for xml in strings for text in _STRING.split(xml)[1:]]
     longest, cells, spelled = max(lengths, default=0), 0, 0
     for member in archive.infolist():
-        if b"sheetData" in (xml := archive.read(member)):
+        if b"<!ENTITY" in (xml := archive.read(member)):
+            raise InputError("XML that declares entities is not read.", file=name)
+        if b"sheetData" in xml:
             # A sheet is held as a full rectangle, so one stray cell could fill the memory.
             width, height = _extent(xml)
             if (cells := cells + width * height) > MAX_SHEET_CELLS:

@@ -8,8 +8,6 @@ import io
 import os
 import random
 import re
-import resource
-import signal
 import sys
 import traceback
 import warnings
@@ -19,6 +17,7 @@ from functools import cache
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+from reliability.caps import cap_memory, cpu_seconds
 from reliability.rewrites import REWRITES, zipped
 from reliability.samples import SAMPLES, opened, pbf
 
@@ -45,10 +44,6 @@ _OPTIONS = {
     "item_column": ["1", "2", "none"],
     "count_column": ["1", "3"],
 }
-
-
-class OutOfTime(BaseException):
-    pass
 
 
 def mutated(content, draw):
@@ -133,21 +128,16 @@ def _format(name):
     return opened(name).formats[0]
 
 
-def _out_of_time(*_):
-    raise OutOfTime
-
-
 def main(cases=20_000, first=0):
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-    signal.signal(signal.SIGPROF, _out_of_time)
+    cap_memory(MEMORY_BYTES)
     warnings.simplefilter("error")
     warnings.simplefilter("ignore", ImportWarning)
     tally, faults = Counter({RESULT: 0, UNMINED: 0, REFUSED: 0, "faults": 0}), set()
     for seed in range(first, first + cases):
         name, content, options = case(seed)
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         try:
-            tally[outcome(name, content, options)] += 1
+            with cpu_seconds(CPU_SECONDS):
+                tally[outcome(name, content, options)] += 1
         except KeyboardInterrupt:
             raise
         except BaseException as fault:
@@ -166,8 +156,6 @@ def main(cases=20_000, first=0):
                     f"seed {seed} ({name}): {place.filename}:{place.lineno} {fault!r:.150}",
                     flush=True,
                 )
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
     print(f"{cases:,} damaged files from {len(SAMPLES)} samples")
     for kind, count in tally.items():
         print(f"{count:7,} {kind}")

@@ -407,7 +407,7 @@ def plain(value):
         return f"{value:.9g}"
     if not dataclasses.is_dataclass(value):
         return value
-    aside = {"name", "notices", "account", "formats", "_derived"}
+    aside = {"name", "notices", "account", "formats", "derived"}
     fields = (field.name for field in dataclasses.fields(value) if field.name not in aside)
     found = {name: plain(getattr(value, name)) for name in fields}
     if "period" in found:

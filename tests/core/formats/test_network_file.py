@@ -96,7 +96,11 @@ def test_a_file_that_an_editor_saved_again_is_the_same(encoding):
         ('"B", "C", "D"],\n    "xy"', '"B", "C", "C"],"xy"', 'has "C" more than once'),
         ('"to": ["B", "C"', '"to": ["B", "E"', '"to" in "links" has "E" in place 2, not a junc'),
         ("[100.0, 70.0, null]", "[100, 70]", "needs 3 values, one a link, and has 2"),
-        ("[100.0, 70.0, null]", "[100, -70, 0]", "has -70.0 in place 2, not a number from 0 up"),
+        (
+            "[100.0, 70.0, null]",
+            "[100, -70, 0]",
+            "has -70.0 in place 2, not a number of at least 0",
+        ),
         ("[100.0, 70.0, null]", '[100, "70", 0]', 'has "70" in place 2'),
         ("[100.0, 70.0, null]", "[100, 1e999, 0]", "has Infinity in place 2"),
         ("[100.0, 0.0],", "[null, null],", "in place 2, not a pair of numbers"),

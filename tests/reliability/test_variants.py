@@ -1,0 +1,133 @@
+import io
+
+import pandas as pd
+import pytest
+import xlsxwriter
+from reliability.samples import SAMPLES, opened, plain
+from reliability.variants import NAMED, SAME, outcomes
+
+from veilflow.core.errors import InputError
+from veilflow.core.formats.parameters import FORMAT
+from veilflow.core.formats.reading import read
+from veilflow.core.formats.sources import Source
+from veilflow.core.progress import watching
+
+from oracles import road_files
+from oracles.road_files import known, labels
+
+NET, MAP = SAMPLES["sumo network"].text, SAMPLES["osm"].text
+MOVES = "from,to,count\na,b,5\na,c,7\nb,c,2\n"
+
+
+def test_every_format_has_a_sample():
+    formats = {opened(name).formats[0] for name in SAMPLES.keys() - {"item list"}}
+    assert formats == FORMAT.options.keys() - {"auto"}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(name):
+    found = dict(outcomes(name))
+    assert {change: what for change, what in found.items() if what not in (SAME, NAMED)} == {}
+    assert len(found) > 12
+
+
+@pytest.mark.parametrize(
+    "totals",
+    [
+        "Total,Total,14",
+        ",Total,14",
+        "a Total,,12\nb Total,,2\nGrand Total,,14",
+        "a,Total,12\nb,Total,2",
+        "a,Total,12\nb,Total,2\nTotal,b,5\nTotal,c,9\nTotal,Total,14",
+    ],
+)
+def test_totals_of_a_pivot_table_are_no_moves(totals):
+    data = road_files.opened(MOVES + totals)
+    assert plain(data) == plain(road_files.opened(MOVES))
+    assert data.account.dropped == {"total": len(totals.split("\n"))}
+
+
+@pytest.mark.parametrize("moves", ["a,Total,3", "c,sum,9\nsum,,9", "b,Total,2\nTotal,c,9"])
+def test_a_page_may_be_called_total(moves):
+    assert not road_files.opened(MOVES + moves).account.dropped
+
+
+def test_totals_over_hours_or_directions_are_not_counted_again():
+    hours = road_files.opened(NET, "link,hour,count\na,7,5\na,8,6\na,Total,11\nb,7,1\n")
+    assert labels(hours) == ["7", "8"]
+    both = road_files.opened(MAP, "way,direction,count\n11,N,5\n11,S,7\n11,Total,12\n")
+    assert known(both) == {"11": 5, "11:rev": 7}
+
+
+def test_two_files_may_spell_a_date_differently():
+    turns = "from_link,to_link,time,count\na,b,2024-05-13T07:00,4\n"
+    data = road_files.opened(NET, "link,date,time,count\na,13.05.2024,7:00,9\n", turns)
+    assert (len(data.periods), known(data), known(data, "turn_volume")) == (
+        1,
+        {"a": 9},
+        {("a", "b"): 4},
+    )
+
+
+def test_the_date_order_sorts_periods():
+    counts = b"link,date,count\na,01/02/2024,1\na,02/01/2024,2\n"
+    assert labels(opened("link counts", counts, date_order="dmy")) == ["02/01/2024", "01/02/2024"]
+
+
+@pytest.mark.parametrize("rows", [1, 70_000])
+def test_ids_that_a_data_frame_wrote_as_floats(rows):
+    frame = pd.DataFrame({"from": [None, 1001, 1002], "to": [1001, 1002, 1003], "count": 5})
+    text = pd.concat([frame] * rows).to_csv(index=False)
+    assert road_files.opened(text).counters.states == ("1001", "1002", "1003")
+
+
+def test_ids_with_a_point_stay_as_they_are():
+    data = road_files.opened("from,to,count\n1.0,2.0,1\n2.0,2.1,1\n")
+    assert data.counters.states == ("1.0", "2.0", "2.1")
+
+
+def test_times_as_a_spreadsheet_s_numbers():
+    text = "user,page,time\nu,/b,45425.51\nu,/a,45425.5\nu,/c,45425.6\n"
+    assert road_files.opened(text).sequences.to_lists() == [["/a", "/b"], ["/c"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"order,item\n4.50012E+12,a\n4.50012E+12,b\n", "line 2: .* a spreadsheet has rounded"),
+        (
+            b"case,activity,time\n1,a,3 Apr 2024\n1,b,3 Mai 2024\n1,c,4 Mai 2024\n",
+            "line 3: the time “3 Mai 2024” cannot be read",
+        ),
+        ("a,café\n".encode() + "café,b\n".encode("cp1252"), "mixes UTF-8 with another encoding"),
+        (MOVES.encode("utf-16-le"), "UTF-16 without a byte-order mark"),
+        (b"tea,jam,oat\n" + b"true,false,true\n" * 4 + b"true,#N/A,true\n", "0s and 1s"),
+    ],
+)
+def test_what_would_be_misread_is_refused(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(Source.from_bytes("t.csv", content))
+
+
+def test_a_one_hot_table_of_a_whole_shop():
+    names = [f"a long description of item number {n}" for n in range(2500)]
+    rows = [names, *(["1" if n == row else "0" for n in range(2500)] for row in range(9))]
+    data = road_files.opened("\n".join(map(",".join, rows)))
+    assert data.sequences.to_lists() == [[name] for name in names[:9]]
+
+
+def test_cells_that_are_only_formatted_do_not_count_towards_a_sheet_s_size():
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["a,b", "c"])
+        sheet.write_blank(1_000_000, 99, None, book.add_format({"bold": True}))
+    assert len(read(Source.from_bytes("b.xlsx", content.getvalue())).sequences) == 2
+
+
+def test_reading_reports_its_progress():
+    shares = []
+    with watching(lambda work, share: shares.append(share)):
+        road_files.opened('"a, b",c\n' * 200_000)
+    assert shares == sorted(shares)
+    assert (len({share for share in shares if 0.2 < share < 0.9}) > 1, shares[-1]) == (True, 1)
