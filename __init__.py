@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from veilflow.core.analysis.questions import threshold_curves as threshold_curves
     from veilflow.core.analysis.questions import trip_matrix as trip_matrix
     from veilflow.core.analysis.routes import mine_routes as mine_routes
+    from veilflow.core.analysis.rules import itemset_support as itemset_support
     from veilflow.core.analysis.rules import mine_itemsets as mine_itemsets
     from veilflow.core.analysis.rules import mine_rules as mine_rules
     from veilflow.core.analysis.rules import randomize as randomize
@@ -51,6 +52,7 @@ _MODULES = {
     "example": "examples.catalogue",
     "explain": "analysis.questions",
     "find_streets": "analysis.questions",
+    "itemset_support": "analysis.rules",
     "link_volumes": "analysis.volumes",
     "mine_itemsets": "analysis.rules",
     "mine_routes": "analysis.routes",

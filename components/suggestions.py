@@ -6,7 +6,7 @@ from veilflow.core.analysis.counts import survey_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import VeilflowError
 from veilflow.core.evaluation.first_look import first_settings
-from veilflow.core.evaluation.lab.sweep import telling_support
+from veilflow.core.evaluation.lab.sessions import telling_support
 from veilflow.core.routes.parameters import SUPPORT
 
 # Visitors scatter far more than drivers do: few steps are taken by most of them.

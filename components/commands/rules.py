@@ -16,6 +16,7 @@ from veilflow.components.commands.options import (
     refuse_overwriting,
 )
 from veilflow.components.commands.terminal import Cells, report
+from veilflow.core.errors import ParameterError
 from veilflow.core.rules import parameters as rules_settings
 
 
@@ -25,6 +26,7 @@ from veilflow.core.rules import parameters as rules_settings
     rules_settings.CONFIDENCE,
     rules_settings.MAX_LENGTH,
     rules_settings.LIMIT,
+    rules_settings.ESTIMATE,
     *rules_settings.FILTERS,
 )
 @click.option("--itemsets", is_flag=True, help="List itemsets, and skip the rules.")
@@ -53,6 +55,8 @@ def rules(
         title = f"{counted(len(sets), 'itemset')} in {counted(sets.rows, 'row')}."
         report(sets, title, cells, as_json, output)
         return
+    if given.pop("estimate") == "em":
+        raise ParameterError("Rules come from the unbiased counts. Use EM with --itemsets.")
     found = veilflow.mine_rules(data, **present(given))
     cells = {
         **cells,

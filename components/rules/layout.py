@@ -44,7 +44,9 @@ def layout() -> list[Any]:
 
 
 def _controls() -> list[Markup]:
-    more = controls.folded("More", controls.box(LIMIT))
+    more = controls.folded(
+        "More", controls.box(LIMIT), when("list", "itemsets", controls.select(parameters.ESTIMATE))
+    )
     item_list = tag(
         "div.field",
         tag("div.bar", tag("label", parameters.ITEMS.label), _list_picker()),
@@ -97,6 +99,7 @@ def _noise_controls() -> Markup:
         tag("div.field", tag("label", "Noise"), controls.switch(settings.NOISE)),
         when("noise", "draws", *draw_controls()),
         when("noise", "epsilon", controls.slider(EPSILON, lowest=0.2)),
+        when("noise", "draws epsilon", controls.box(parameters.MAX_ITEMS, blank="No limit")),
     )
 
 

@@ -25,6 +25,10 @@ _SUGGESTED_NAMES = 300
 
 def _try(request: Request) -> tuple[Trial, Listed]:
     thresholds = request.chosen(*(setting.name for setting in THRESHOLDS))
+    thresholds |= request.chosen("max_items")
+    # Rules come from the unbiased counts.
+    if request.settings["list"] == "itemsets":
+        thresholds |= request.chosen("estimate")
     trial = try_mechanism(request.data, mechanism_of(request.settings), **thresholds)
     # Each list takes only the filters whose controls it shows.
     if request.settings["list"] == "rules":

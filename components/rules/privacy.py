@@ -23,7 +23,7 @@ def figures(trial: Trial) -> Markup:
     mechanism, items = trial.release.mechanism, len(trial.release.names)
     tiles = [
         figure_tile(loss(mechanism.epsilon), "ε for one cell"),
-        figure_tile(loss(mechanism.row_epsilon(items)), f"ε for a row of {items:,}"),
+        figure_tile(loss(trial.release.row_epsilon), f"ε for a row of {items:,}"),
     ]
     if score := trial.score:
         tiles.append(figure_tile(percent(score.recall), "of true itemsets are found"))

@@ -71,6 +71,7 @@ def _plan(request: Request) -> Plan:
         if (items := request.workspace.item_list(key)) is None:
             raise InputError("The public item list is no longer here. Open it again.")
         columns = {"items": items}
+    columns |= request.chosen("max_items")
     plan = release_plan(request.data, mechanism_of(request.settings), **columns)
     if (cells := plan.baskets.rows * len(plan.names)) > MOST_CELLS:
         raise LimitError(
@@ -83,6 +84,9 @@ def _plan(request: Request) -> Plan:
 def _protection(plan: Plan) -> Markup:
     cell, row = plan.mechanism.epsilon, plan.row_epsilon
     weak = " At this size, that is no useful guarantee for a whole session." * (row > 10)
+    cells = f"all its {counted(len(plan.names), 'cell')}"
+    if row < plan.mechanism.row_epsilon(len(plan.names)):
+        cells = f"the cells in which two sessions of {counted(plan.longest or 0, 'item')} differ"
     tiles = tag(
         "div.tiles",
         figure_tile(loss(cell), "ε for a cell: one item in one session"),
@@ -94,7 +98,7 @@ def _protection(plan: Plan) -> Markup:
     points = [
         "A cell changes an observer's odds that the session held the item by a factor of at most "
         f"{amount(math.exp(cell))}.",
-        f"A row has the ε of all its {counted(len(plan.names), 'cell')}.{weak}",
+        f"A row has the ε of {cells}.{weak}",
         f"A visitor's sessions add up: three of them have ε = {loss(3 * cell)} for an item and "
         f"{loss(3 * row)} in all.",
     ]

@@ -1,6 +1,7 @@
 """Take a point's settings to the page that mines with them."""
 
 from dataclasses import replace
+from typing import Any
 from urllib.parse import urlencode
 
 from veilflow.components.pages import Request
@@ -19,9 +20,7 @@ def address_for(request: Request, option: Option) -> str:
     page, own = page_for(request, option), option.settings
     settings = request.chosen("data", "support", "max_length")
     if option.local:
-        parts = (part.name for part in P.parts + R.parts)
-        settings |= dict(zip(parts, own["p"] + own["r"], strict=True))
-        settings |= {"noise": "draws", "list": "itemsets", "max_items": option.max_items or ""}
+        settings |= {"list": "itemsets", "max_items": option.max_items or "", **_noise(own)}
         settings["estimate"] = "em" if option.uses_em else "unbiased"
     elif page == "rules":
         settings |= {"noise": "none", "list": "itemsets"}
@@ -34,3 +33,10 @@ def address_for(request: Request, option: Option) -> str:
         else:
             settings |= {"counters": option.counters} if option.counters else {"tool": "truth"}
     return f"/{page}?{urlencode(settings)}"
+
+
+def _noise(keywords: dict[str, Any]) -> dict[str, Any]:
+    if "epsilon" in keywords:
+        return {"noise": "epsilon", **keywords}
+    parts = (part.name for part in P.parts + R.parts)
+    return {"noise": "draws", **dict(zip(parts, keywords["p"] + keywords["r"], strict=True))}

@@ -38,8 +38,11 @@ def plot(
         return tag(selector, points=corners)
 
     def curves() -> Iterator[Markup]:
-        frontier = [(across[p], bands[p].mean) for p in result.frontier(unit, measure, length)]
-        yield path("polyline.frontier", frontier)
+        best = [(across[p], bands[p].mean) for p in result.frontier(unit, measure, length)]
+        # Steps, as nothing between two points was measured.
+        ends = [*(x for x, _ in best[1:]), _SCALED]
+        steps = [(at, y) for (x, y), end in zip(best, ends, strict=False) for at in (x, end)]
+        yield path("polyline.frontier", steps)
         scaled = (p for p in bands if p.option.unit and not p.option.variant)
         in_order = sorted(scaled, key=lambda point: (point.option.method, across[point]))
         for method, own in groupby(in_order, key=lambda point: point.option.method):
@@ -49,8 +52,8 @@ def plot(
             yield path(f"polyline.by-{method}", [(x, band.mean) for x, band in line])
         for point, band in bands.items():
             if point.option.variant:
-                ends = [(across[point], band.low), (across[point], band.high)]
-                yield path(f"polyline.by-{point.option.method}", ends)
+                whisker = [(across[point], band.low), (across[point], band.high)]
+                yield path(f"polyline.by-{point.option.method}", whisker)
         if measure != "support_error":
             floor = getattr(result.floor[length], measure)
             yield path("polyline.floor", [(0, floor), (1, floor)])

@@ -12,7 +12,8 @@ from veilflow.components.tradeoff.report import report_bytes
 from veilflow.components.tradeoff.settings import LENGTH, MEASURE, SETTINGS
 from veilflow.core.errors import ParameterError
 from veilflow.core.evaluation.lab.comparison import Comparison, Point
-from veilflow.core.evaluation.lab.sweep import ERRORS_LISTED, sessions_to_compare
+from veilflow.core.evaluation.lab.sessions import sessions_to_compare
+from veilflow.core.evaluation.lab.sweep import ERRORS_LISTED
 from veilflow.core.formats.export import export_bytes
 from veilflow.core.results import amount, counted
 from veilflow.core.rules.parameters import UNIT

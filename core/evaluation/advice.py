@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from veilflow.core.evaluation.flags import as_flags
 from veilflow.core.evaluation.forecast import Forecast
 from veilflow.core.results import counted, percent
 from veilflow.core.rules.mechanism import Mechanism
@@ -62,11 +63,7 @@ class Advice:
     @property
     def flags(self) -> str:
         """The same, for the command `veilflow randomize`."""
-        return " ".join(
-            f"--{name.replace('_', '-')} "
-            + ",".join(f"{each:.12g}" for each in (value if isinstance(value, tuple) else [value]))
-            for name, value in self.options.items()
-        )
+        return as_flags(self.options)
 
     @property
     def summary(self) -> str:

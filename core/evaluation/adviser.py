@@ -1,10 +1,8 @@
 """Which settings to use: the best for an ε, or the ε or the sessions that an accuracy takes."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context, Decimal
 from functools import lru_cache, partial
 from typing import TypeVar
 
@@ -13,6 +11,7 @@ from veilflow.core.arrays import Ints
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import ParameterError
 from veilflow.core.evaluation.advice import Advice
+from veilflow.core.evaluation.flags import short_shares
 from veilflow.core.evaluation.forecast import Forecast, Forecaster
 from veilflow.core.rules import parameters
 from veilflow.core.rules.baskets import Baskets
@@ -25,6 +24,7 @@ _EPSILONS = [float(f"{digits}e{power}") for power in range(-3, 1) for digits in 
 _EPSILONS.append(100.0)
 _SESSIONS = [digits * 10**power for power in range(9) for digits in range(10, 100)]
 _CUTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 32, 48, 64)
+_FEWEST_VISITORS = parameters.MIN_VISITORS.check(parameters.MIN_VISITORS.default)
 Step = TypeVar("Step", int, float)
 
 
@@ -78,9 +78,7 @@ def advise(
         raise ParameterError("Give the epsilon you can accept, or the f1 or margin you need.")
     baskets = public_baskets(data)
     check_has_items(baskets)
-    columns, _ = common_items(
-        baskets, parameters.MIN_VISITORS.check(parameters.MIN_VISITORS.default)
-    )
+    columns, _ = common_items(baskets, _FEWEST_VISITORS)
     forecaster = data.derive("forecasters", lambda: _forecasters(baskets, columns))(least, length)
     choices = _Choices(
         forecaster, unit, len(columns), _frequency(baskets), wanted_f1, wanted_margin
@@ -90,7 +88,7 @@ def advise(
     least_epsilon = choices.least_epsilon(steps) if has_target else None
     spent = given or least_epsilon or allowed.high
     longest = choices.best_cut(spent)
-    p, r = _short(choices.mechanism(spent, longest))
+    p, r = short_shares(choices.mechanism(spent, longest))
     mechanism = _symmetric(spent) if unit == "item" else Mechanism.srrcr(p, r)
     if not mechanism.keep:
         raise ParameterError(f"At an epsilon of {spent:g} nothing could be estimated. Raise it.")
@@ -165,7 +163,10 @@ class _Choices:
         return self._least(steps, lambda cut, step: self.meets(step, cut))[0]
 
     def least_sessions(self, epsilon: float) -> tuple[int | None, int | None]:
-        return self._least(_SESSIONS, lambda cut, rows: self.meets(epsilon, cut, rows))
+        # Among fewer, a frequent item has too few visitors to be released at all.
+        fewest = _FEWEST_VISITORS / self.forecaster.support
+        steps = _SESSIONS[bisect_left(_SESSIONS, min(fewest, self.forecaster.rows)) :]
+        return self._least(steps, lambda cut, rows: self.meets(epsilon, cut, rows))
 
     def _least(
         self, steps: Sequence[Step], enough: Callable[[int | None, Step], bool]
@@ -206,11 +207,3 @@ def _frequency(baskets: Baskets) -> float:
     """That of the item behind a typical 1, so that a long tail of rare items does not count."""
     shares = baskets.counts / max(baskets.rows, 1)
     return float(shares @ shares / shares.sum()) if shares.any() else 0.0
-
-
-def _short(mechanism: Mechanism) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """Its `p` and `r` in few digits. The noise is rounded up, which can only lower ε."""
-    (keep, *forced), r = mechanism.shares()
-    digits = Context(4 - math.ceil(math.log10(keep or 1)), ROUND_CEILING)
-    noise = [digits.create_decimal(Decimal(chance)) for chance in forced]
-    return tuple(map(float, (max(1 - sum(noise), 0), *noise))), r

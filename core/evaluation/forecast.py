@@ -133,7 +133,7 @@ class Forecaster:
     def forecast(
         self, mechanism: Mechanism, longest: int | None = None, *, rows: int | None = None
     ) -> Forecast:
-        """With `rows`, for that many sessions like these."""
+        """With `rows`, for that many sessions like these. Fewer are a random sample of these."""
         if not mechanism.keep:
             unknown = Error(standard_error=np.inf, bias=0.0, lost=0.0)
             return Forecast(precision=1.0, recall=0.0, f1=0.0, items=unknown, pairs=None)
@@ -146,7 +146,8 @@ class Forecaster:
             squares = cut.sums @ (absent ** (size - held) * (1 + present - absent) ** held)
             mean = cut.sums[:, -1]
             noise = np.maximum(squares - mean, 1e-12) / growth
-            spread = np.sqrt(noise + cut.variance / growth)
+            sampling = mean * np.maximum(1 - mean / self.rows, 0) * max(1 / growth - 1, 0)
+            spread = np.sqrt(noise + cut.variance / growth + sampling)
             log_chances = _over_subsets(log_chances, level.subsets)
             tested = np.exp(log_chances.sum(axis=1)) * level.released
             passing = _passing(mean, spread, np.sqrt(noise), tested, self.support * self.rows)

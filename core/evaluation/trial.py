@@ -1,17 +1,19 @@
 """Try a mechanism on one's own data: randomise, mine, and hold the result against the truth."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Any
 
-from veilflow.core.analysis.rules import baskets_of
+from veilflow.core.analysis.rules import baskets_of, mine_itemsets
 from veilflow.core.dataset import Dataset
 from veilflow.core.evaluation.itemsets import Score, score_itemsets
+from veilflow.core.results import counted
 from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.cutting import cut_baskets
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.mechanism import Mechanism
-from veilflow.core.rules.mining import mine_itemsets
-from veilflow.core.rules.parameters import CONFIDENCE
+from veilflow.core.rules.parameters import CONFIDENCE, MAX_ITEMS
 from veilflow.core.rules.release import Release, preview
 from veilflow.core.rules.rules import Rules, mine_rules
 
@@ -33,6 +35,7 @@ def try_mechanism(
     mechanism: Mechanism,
     *,
     confidence: object = CONFIDENCE.default,
+    max_items: object = None,
     **thresholds: Any,
 ) -> Trial:
     """The noise is seeded, so that only the settings change the result. It is no release.
@@ -41,21 +44,36 @@ def try_mechanism(
     sorting and paging all ask for it again, and a slider changes only its later steps.
     """
     least, asked = CONFIDENCE.check(confidence), repr(thresholds)
-    last: dict[str, tuple[Mechanism, str, Trial]] = data.derive("last trial", dict)
+    longest = None if max_items is None or mechanism.is_clear else MAX_ITEMS.check(max_items)
+    last: dict[str, tuple[tuple[Mechanism, int | None], str, Trial]] = data.derive(
+        "last trial", dict
+    )
     tried, answered, trial = last.get("trial", (None, None, None))
-    if trial is None or tried != mechanism:
-        trial = _run(data, _release(data, mechanism), least, thresholds)
+    if trial is None or tried != (mechanism, longest):
+        trial = _run(data, _release(data, mechanism, longest), least, thresholds)
     elif answered != asked:
         trial = _run(data, trial.release, least, thresholds)
     elif trial.rules.settings["confidence"] != least:
         trial = replace(trial, rules=_rules(trial.rules.itemsets, least))
-    last["trial"] = mechanism, asked, trial
+    last["trial"] = (mechanism, longest), asked, trial
     return trial
 
 
-def _release(data: Dataset, mechanism: Mechanism) -> Release:
-    release = preview(baskets_of(data), mechanism) if data.release is None else data.release
+def _release(data: Dataset, mechanism: Mechanism, longest: int | None) -> Release:
+    if data.release is not None:
+        release = data.release
+    elif longest is None:
+        release = preview(baskets_of(data), mechanism)
+    else:
+        cut = data.derive("cut baskets", lambda: _cutter(baskets_of(data)))(longest)
+        notice = f"Sessions are cut to {counted(longest, 'item')}, which biases supports downwards."
+        release = preview(cut, mechanism)
+        release = replace(release, longest=longest, notices=(*release.notices, notice))
     return replace(release, notices=(*data.notices, *release.notices))
+
+
+def _cutter(baskets: Baskets) -> Callable[[int], Baskets]:
+    return lru_cache(maxsize=1)(partial(cut_baskets, baskets, seed=0))
 
 
 def _run(data: Dataset, release: Release, confidence: float, thresholds: dict[str, Any]) -> Trial:

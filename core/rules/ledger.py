@@ -73,7 +73,7 @@ class Ledger:
         return keyed_words(self._keyed(plan, purpose))
 
     def _keyed(self, plan: Plan, purpose: str) -> bytes:
-        settings = ascii((purpose, plan.mechanism, plan.names)).encode()
+        settings = ascii((purpose, plan.mechanism, plan.names, plan.longest)).encode()
         return hmac.digest(self._secret, _fingerprint(plan.baskets) + settings, "sha256")
 
 

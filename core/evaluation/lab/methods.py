@@ -8,6 +8,7 @@ from typing import Any
 from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.evaluation.adviser import advise, mechanism_for
+from veilflow.core.evaluation.flags import as_flags, short_shares
 from veilflow.core.evaluation.lab.parameters import KEEPING_ORDER, METHOD_LABELS
 from veilflow.core.rules.cutting import usual_longest
 from veilflow.core.rules.mechanism import Mechanism
@@ -67,7 +68,9 @@ class Option:
     def settings(self) -> dict[str, Any]:
         """The keywords of `randomize` or `count` that put it to use."""
         if self.mechanism is not None:
-            p, r = self.mechanism.shares()
+            if self.unit == "item" and self.method.startswith(("best", "mask")):
+                return {"epsilon": self.epsilon}
+            p, r = short_shares(self.mechanism)
             cut = {} if self.max_items is None else {"max_items": self.max_items}
             return {"p": list(p), "r": list(r), **cut}
         if self.epsilon is not None:
@@ -78,12 +81,8 @@ class Option:
     def command(self) -> str:
         if not self.settings or self.counters == "auto":
             return ""
-        flags = " ".join(
-            f"--{name.replace('_', '-')} {','.join(map(str, v)) if isinstance(v, list) else v}"
-            for name, v in self.settings.items()
-        )
         verb, file = ("randomize", "release") if self.local else ("count", "counters")
-        return f"veilflow {verb} FILE {flags} -o {file}.csv"
+        return f"veilflow {verb} FILE {as_flags(self.settings)} -o {file}.csv"
 
 
 def options_for(data: Dataset, settings: Mapping[str, Any]) -> list[Option]:

@@ -1,7 +1,9 @@
 """The settings of a comparison."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
+from veilflow.core.errors import ParameterError
 from veilflow.core.parameters import Choice, Count
 from veilflow.core.rules import parameters as rules
 from veilflow.core.rules.parameters import Names
@@ -50,3 +52,19 @@ METHODS = Names(
     help=f"The methods to compare, from {', '.join(METHOD_LABELS)}.",
     default=tuple(name for name in METHOD_LABELS if not name.endswith("-em")),
 )
+
+
+def checked_epsilons(given: object) -> dict[str, tuple[float, ...]]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    values = list(given) if isinstance(given, Iterable) and several else [given]
+    if given is None or not values:
+        return dict(EPSILONS)
+    losses = sorted(set(map(EPSILON.check, values)))
+    return {"session": tuple(losses), "item": tuple(e for e in losses if e <= rules.EPSILON.high)}
+
+
+def checked_methods(given: object) -> tuple[str, ...]:
+    methods, known = METHODS.check(given), METHOD_LABELS
+    if not methods or not set(methods) <= known.keys():
+        raise ParameterError(f"only must name one or more of {', '.join(known)}.")
+    return methods

@@ -3,7 +3,6 @@ import shlex
 
 import numpy as np
 import pytest
-from experiments.srrcr_adviser import REAL_FILES, gain_over_mask, simulate
 
 import veilflow
 from veilflow.core.analysis.rules import public_baskets
@@ -11,7 +10,10 @@ from veilflow.core.errors import InputError, LimitError, ParameterError
 from veilflow.core.evaluation.adviser import advise, mechanism_for
 from veilflow.core.evaluation.forecast import Forecaster
 from veilflow.core.rules.mechanism import Mechanism
+from veilflow.core.rules.mining import mine_itemsets
+from veilflow.core.rules.release import preview
 
+from experiments.srrcr_adviser import REAL_FILES, gain_over_mask, simulate
 from oracles.rules import baskets_of, clear_itemsets, enumerated_epsilon
 
 
@@ -87,6 +89,21 @@ def test_the_sessions_said_to_be_needed_reach_the_target():
     f1 = simulate(public_baskets(more), advise(more, support=0.0205, epsilon=1), 10)[2]
     assert needed > 10_000
     assert f1 == pytest.approx(0.8, abs=0.03)
+
+
+def test_a_sample_of_the_size_said_to_be_needed_finds_what_all_sessions_hold():
+    rows = sessions(20_000)
+    data, asked = veilflow.read(rows), {"support": 0.05, "max_length": 3}
+    needed = advise(data, epsilon=6, f1=0.9, **asked).sessions_needed
+    truth = {frozenset(one["items"]) for one in veilflow.mine_itemsets(data, **asked).records()}
+    scores = []
+    for seed in range(20):
+        sample = [rows[row] for row in np.random.default_rng(seed).permutation(20_000)[:needed]]
+        release = preview(baskets_of(sample), Mechanism.for_epsilon(6), seed=seed)
+        found = {frozenset(one["items"]) for one in mine_itemsets(release, **asked).records()}
+        scores.append(2 * len(found & truth) / (len(found) + len(truth)))
+    assert needed < 10_000
+    assert np.mean(scores) == pytest.approx(0.9, abs=0.03)
 
 
 def test_a_target_out_of_reach_says_so(data):

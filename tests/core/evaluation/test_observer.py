@@ -2,12 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from experiments.srrcr_data import paper_shaped
 
 from veilflow.core.evaluation.observer import observe
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.release import Release, preview
 
+from experiments.srrcr_data import paper_shaped
 from oracles.rules import baskets_of
 
 PAPER = Mechanism.srrcr((0.2, 0.2, 0.1, 0.5), (0.3, 0.2, 0.2, 0.3))

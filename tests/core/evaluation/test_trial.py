@@ -1,3 +1,5 @@
+import pytest
+
 import veilflow
 from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.evaluation.itemsets import score_itemsets
@@ -34,3 +36,14 @@ def test_a_trial_does_not_depend_on_the_trial_before():
         assert trial.rules.records() == fresh.records()
         assert trial.rules.settings == fresh.settings
         assert trial.score.f1 == score_itemsets(fresh.itemsets, baskets_of(data)).f1
+
+
+def test_a_trial_with_cut_sessions_is_scored_against_whole_ones():
+    data, faint = veilflow.read([["a", "b", "c", "d"]] * 4_000), Mechanism.for_epsilon(8)
+    for longest, support, row_epsilon in [(None, 1, 32), (1, 0.25, 16), (2, 0.5, 32)]:
+        trial = try_mechanism(data, faint, support=0.1, max_length=1, max_items=longest)
+        assert trial.rules.itemsets.support.tolist() == pytest.approx([support] * 4, abs=0.03)
+        assert trial.score.support_error == pytest.approx(1 - support, abs=0.01)
+        assert trial.release.row_epsilon == pytest.approx(row_epsilon)
+    clear = try_mechanism(data, Mechanism.clear(), support=0.1, max_length=1, max_items=1)
+    assert clear.rules.itemsets.support.tolist() == [1] * 4

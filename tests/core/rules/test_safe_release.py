@@ -107,9 +107,10 @@ def test_the_same_rows_and_settings_are_one_draw():
 def test_other_data_or_settings_meet_independent_noise():
     ledger, rows = Ledger(), [["a", "b"]] * 40_000
     plans = [plan(rows, 1), plan(rows, 1.001), plan([*rows[1:], ["a"]], 1)]
+    plans.append(plan(rows, 1, max_items=2))
     columns = np.hstack([ledger.release(one).head(40_000) for one in plans]).T
-    assert columns.mean(axis=1) == pytest.approx([0.731] * 6, abs=0.015)
-    assert np.abs(np.corrcoef(columns) - np.eye(6)).max() < 0.03
+    assert columns.mean(axis=1) == pytest.approx([0.731] * 8, abs=0.015)
+    assert np.abs(np.corrcoef(columns) - np.eye(8)).max() < 0.03
 
 
 def test_a_full_ledger_refuses_new_releases_and_still_repeats_old_ones(monkeypatch):

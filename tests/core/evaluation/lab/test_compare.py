@@ -235,7 +235,9 @@ def test_the_command_gives_the_same_numbers(run, result):
 def test_a_points_command_makes_what_was_measured(run, result):
     option = point_of(result, "best:session:6").option
     run(option.command.removeprefix("veilflow"))
-    assert veilflow.read("release.csv").release.mechanism == option.mechanism
+    made = veilflow.read("release.csv").release
+    assert made.mechanism.to_dict() == pytest.approx(option.mechanism.to_dict(), rel=1e-3)
+    assert 5.99 < made.mechanism.row_epsilon(len(made.names), longest=option.max_items) <= 6
     run(point_of(result, "private-counters:session:6").option.command.removeprefix("veilflow"))
     assert veilflow.automaton_of(veilflow.read("counters.csv")).trips == pytest.approx(4000, 0.1)
 

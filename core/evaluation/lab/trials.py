@@ -1,0 +1,45 @@
+"""Put one method to work on the sessions, and have its result judged."""
+
+from veilflow.core.analysis.private_counts import preview_counters
+from veilflow.core.evaluation.lab.judges import ItemsetJudge, Judge, Verdict
+from veilflow.core.evaluation.lab.methods import Option
+from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.cutting import cut_baskets
+from veilflow.core.rules.likelihood import with_em
+from veilflow.core.rules.mechanism import Mechanism
+from veilflow.core.rules.release import preview
+
+
+class Trials:
+    """One draw of each option. Options that come to the same thing are tried once."""
+
+    def __init__(self, judge: Judge, seed: int) -> None:
+        self.seed, self._judge = seed, judge
+        self._cut: dict[int, Baskets] = {}
+        self._tried: dict[tuple[Mechanism, int | None, bool], Verdict] = {}
+
+    def verdict(self, option: Option) -> Verdict:
+        judge = self._judge
+        if option.mechanism is not None:
+            same = option.mechanism, option.max_items, option.uses_em
+            if same not in self._tried:
+                self._tried[same] = self._released(*same)
+            return self._tried[same]
+        if option.counters is None:
+            return judge.of_truth()
+        if not option.noisy:
+            return judge.of_counters(judge.data, option.counters)
+        counted = preview_counters(judge.data, seed=self.seed, **option.settings)
+        return judge.of_counters(counted, option.counters)
+
+    def _released(self, mechanism: Mechanism, max_items: int | None, uses_em: bool) -> Verdict:
+        judge = self._judge
+        assert isinstance(judge, ItemsetJudge)
+        baskets = judge.baskets
+        if max_items is not None:
+            if max_items not in self._cut:
+                self._cut[max_items] = cut_baskets(baskets, max_items, seed=self.seed)
+            baskets = self._cut[max_items]
+        release = preview(baskets, mechanism, seed=self.seed)
+        found = judge.mine(release)
+        return judge.of_itemsets(with_em(found, release) if uses_em else found)
