@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench browser
+.PHONY: run test lint bench papers browser
 
 run: .venv/installed
 	$(BIN)/python app.py
@@ -16,9 +16,10 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 
 bench: .venv/installed-bench browser
-	@for script in $$(grep -ls '^if __name__ == "__main__"' tests/benchmarks/*.py); do \
-		echo "$$script"; PYTHONPATH=tests $(BIN)/python "$$script" || exit 1; \
-	done
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)
+
+papers: .venv/installed-bench
+	PYTHONPATH=tests $(BIN)/python -m experiments
 
 browser: .venv/installed-test
 	@sh .ci/install-browser $(BIN)/python
