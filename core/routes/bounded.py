@@ -45,7 +45,7 @@ class BoundedSupports:
         """As `Follows.windows`, but a stretch that is below `least` may be given as zero."""
         follows = self.follows
         if self._has_formula and len(set(pattern.tolist())) == len(pattern):
-            return self._contiguous_windows(pattern, len(pattern))
+            return self._contiguous_windows(pattern)
         grid = follows.windows(pattern)
         if not self._recurs[pattern].any():
             return grid
@@ -57,17 +57,6 @@ class BoundedSupports:
             ways = grid[start, end] * (np.minimum(shorter, grid[start, end]) >= least)
             grid[start, end] = self.of(pattern[start[:, None] + np.arange(span + 1)], ways)
         return grid
-
-    def prefixes(self, pattern: Ints) -> Floats:
-        """The first row of `windows`."""
-        if self._has_formula and len(set(pattern.tolist())) == len(pattern):
-            return self._contiguous_windows(pattern, 1)[0, :]
-        ways = self.follows.prefixes(pattern)
-        if not self._recurs[pattern].any():
-            return ways
-        return np.concatenate(
-            [self.of(pattern[None, : end + 1], ways[end, None]) for end in range(len(pattern))]
-        )
 
     @cached_property
     def _recurs(self) -> Bools:
@@ -96,11 +85,11 @@ class BoundedSupports:
         supports: Floats = (chains.first[patterns[:, 0]] * runs / (1 + overlaps + later)).sum(1)
         return supports
 
-    def _contiguous_windows(self, pattern: Ints, starts: int) -> Floats:
-        """The first `starts` rows of `windows`. With no symbol twice, no two runs overlap."""
+    def _contiguous_windows(self, pattern: Ints) -> Floats:
+        """`windows` of a pattern with no symbol twice, so that no two runs overlap."""
         follows, chains = self.follows, self.follows.chains
         assert chains is not None
-        start, end = np.arange(starts)[:, None], np.arange(len(pattern))
+        start, end = np.arange(len(pattern))[:, None], np.arange(len(pattern))
         factor = chains.factor[follows.pair_of(pattern[end - 1], pattern)]
         runs = np.where((end > start)[:, :, None], factor, 1.0).cumprod(axis=1)
         later = chains.entries_between(pattern[None, :], pattern[start])

@@ -9,6 +9,7 @@ routes. It does not aim at a filter, so with one both are tried, and the longer 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,6 +35,15 @@ class _Side:
     neighbour: Ints
     detour: "tuple[Bools, _Side] | None"
 
+    @cached_property
+    def depth(self) -> list[int]:
+        """For each slot, the rows up to its last way."""
+        rows: list[int] = (len(self.values) - (self.values[::-1] > 0).argmax(axis=0)).tolist()
+        return rows
+
+    def ways(self, own: slice) -> Floats:
+        return self.values[: max(self.depth[own]), own]
+
     def walk(self, symbol: int, steps: int) -> list[int]:
         path, side = [], self
         for step in range(steps, 0, -1):
@@ -56,13 +66,15 @@ def cover(search: Search, longest: int, filters: Filters) -> list[Ints]:
     named = uncovered & np.isin(follows.slots.symbols, filters.named_symbols())
     order = np.lexsort((-follows.support.round(12), ~named))
     order = order[uncovered[order]]
+    paired = np.zeros(len(uncovered), dtype=bool)
+    paired[follows.before[pairs]] = paired[follows.after[pairs]] = True
     finders = []
     if not follows.slots.single and follows.chains:
-        finders.append(_grown_routes(search, pairs, order, longest, marks))
+        finders.append(_grown_routes(search, pairs, order[paired[order]], longest, marks))
     if not finders or filters.places or filters.min_length:
         finders.append(_joined_routes(search, pairs, longest, marks, via=bool(filters.through)))
-    routes = []
-    for symbol in order.tolist():
+    routes, alone = [], order[~paired[order]]
+    for symbol in order[paired[order]].tolist():
         if uncovered[symbol] or named[symbol]:
             route = max((find(symbol) for find in finders), key=len)
             if len(route):
@@ -74,7 +86,7 @@ def cover(search: Search, longest: int, filters: Filters) -> list[Ints]:
         if not listed.hold(route.tolist()):
             listed.add(route.tolist())
             kept.append(route)
-    return kept
+    return [*kept, *alone[marks.keep_alone(alone), None]]
 
 
 def _grown_routes(
@@ -172,11 +184,12 @@ def _longest_through(
     """Empty if the filters and the dependence test leave no route through the symbol."""
     offsets = search.follows.slots.offsets
     own = slice(offsets[symbol], offsets[symbol + 1])
-    supports = np.array(
-        [earlier.values[:, own] @ later.values[:, own].T for earlier, later in sides]
-    )
+    grids = [earlier.ways(own) @ later.ways(own).T for earlier, later in sides]
+    supports = np.zeros((len(grids), *map(max, zip(*(grid.shape for grid in grids), strict=True))))
+    for padded, grid in zip(supports, grids, strict=True):
+        padded[: len(grid), : grid.shape[1]] = grid
     support = supports.max(axis=0)
-    length = np.add.outer(np.arange(support.shape[0]), np.arange(support.shape[1])) + 1
+    length = np.arange(1, len(support) + 1)[:, None] + np.arange(support.shape[1])
     length[(support < search.threshold) | (length > longest) | (length < marks.shortest)] = 0
     while length.any():
         back, on = _longest_cell(length, support)
@@ -191,7 +204,8 @@ def _longest_through(
 def _passing_part(search: Search, route: Ints, position: int, marks: Marks) -> Ints:
     """The longest stretch around `position` in which every stretch passes, as MERGE demands."""
     kept = marks.keep(route)
-    if kept and (len(route) == 1 or (search.test is None and search.bounded is None)):
+    # Routes are made of pairs that pass.
+    if kept and (len(route) <= 2 or (search.test is None and search.bounded is None)):
         return route
     support, span = search.windows(route), np.arange(len(route))
     start, end = np.nonzero(span[:, None] < span)
@@ -216,4 +230,4 @@ def _passing_part(search: Search, route: Ints, position: int, marks: Marks) -> I
 def _longest_cell(length: Ints, support: Floats) -> tuple[int, int]:
     """The cell of greatest length, and among those of greatest support."""
     score = np.where(length == length.max(), support, -1)
-    return divmod(int(np.argmax(score >= score.max() * _TIE)), len(length[0]))
+    return divmod(int((score >= score.max() * _TIE).argmax()), len(length[0]))

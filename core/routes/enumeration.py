@@ -41,9 +41,24 @@ class Search:
             return self.bounded.windows(pattern, self.threshold)
         return self.follows.windows(pattern)
 
-    def prefixes(self, pattern: Ints) -> Floats:
-        """The supports of a frequent pattern's prefixes."""
-        return (self.bounded or self.follows).prefixes(pattern)
+    def prefixes(self, symbols: Ints, offsets: Ints) -> tuple[Floats, Floats]:
+        """For frequent patterns laid end to end, the support and `ahead` of every prefix."""
+        follows, starts, lengths = self.follows, offsets[:-1], np.diff(offsets)
+        support, ahead = np.empty((2, len(symbols)))
+        pairs = follows.pair_of(symbols[:-1], symbols[1:])
+        for step in range(lengths.max(initial=0)):
+            longer = (lengths > step).nonzero()[0]
+            starts, lengths = starts[longer], lengths[longer]
+            at = starts + step
+            if step == 0:
+                ends = follows.begin(symbols[at])
+            else:
+                ends = follows.advance(ends[longer], pairs[at - 1])
+            support[at], ahead[at] = follows.total(ends), self.weigh_ahead(ends, symbols[at])
+            if self.bounded:
+                spelled = symbols[starts[:, None] + np.arange(step + 1)]
+                support[at] = self.bounded.of(spelled, support[at])
+        return support, ahead
 
     def pair_supports(self, pairs: Ints) -> Floats:
         follows = self.follows

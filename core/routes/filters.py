@@ -29,6 +29,9 @@ class Marks:
         ends = self.start[pattern[0]] and self.end[pattern[-1]]
         return bool(ends and len(pattern) >= self.shortest and self.through[pattern].any())
 
+    def keep_alone(self, symbols: Ints) -> Bools:
+        return (self.start & self.end & self.through)[symbols] & (self.shortest <= 1)
+
     def stretches(self, pattern: Ints) -> Bools:
         """Cell [i, j] says whether the filters keep `pattern[i : j + 1]`."""
         span, through = np.arange(len(pattern)), self.through[pattern]

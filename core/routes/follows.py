@@ -101,7 +101,7 @@ class Follows:
         """The number of each pair, or -1 where it is not held."""
         keys, pairs = self._pair_index
         wanted = before * len(self.support) + after
-        found = np.searchsorted(keys, wanted)
+        found = keys.searchsorted(wanted)
         return np.where(keys[found] == wanted, pairs[found], -1)
 
     def windows(self, pattern: Ints, per_state: Floats | None = None) -> Floats:
@@ -138,14 +138,6 @@ class Follows:
             ends[position] = self.first[own]
             grid[:, position] = ends @ weight[own]
         return grid
-
-    def prefixes(self, pattern: Ints, per_state: Floats | None = None) -> Floats:
-        """The first row of `windows`."""
-        if self.slots.single or per_state is not None or not (chains := self.chains):
-            return self.windows(pattern, per_state)[0, :]
-        factors = chains.factor[self.pair_of(pattern[:-1], pattern[1:])]
-        row: Floats = np.vstack([chains.first[pattern[0]], factors]).cumprod(axis=0).sum(axis=1)
-        return row
 
     @cached_property
     def chains(self) -> Chains | None:

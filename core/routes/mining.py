@@ -93,13 +93,11 @@ def _covering_routes(search: Search, longest: int | None, filters: Filters) -> V
     offsets = offsets_of(lengths)
     prefix = np.arange(offsets[-1]) - 1
     prefix[offsets[:-1]] = -1
-    support = np.concatenate([[], *(search.prefixes(route) for route in routes)])
-    ahead = support
-    if search.ahead is not None:
-        ahead = np.concatenate([[], *(follows.prefixes(route, search.ahead) for route in routes)])
+    symbols = np.concatenate([lengths[:0], *routes])
+    support, ahead = search.prefixes(symbols, offsets)
     tree = PatternTree(
         prefix=prefix,
-        last=follows.slots.symbols[np.concatenate([lengths[:0], *routes])],
+        last=follows.slots.symbols[symbols],
         length=np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths) + 1,
         support=support,
         ahead=ahead,

@@ -81,7 +81,8 @@ class MajorityTest:
         exponent = 2 * (size + 1) * lead * lead
         passed = (lead > 0) & (exponent > -math.log(self.alpha))
         close = ~passed & ((lead > 0) | (exponent <= -math.log1p(-self.alpha)))
-        passed[close] = self.p_value(prefix[close], support[close], ahead) <= self.alpha
+        if close.any():
+            passed[close] = self.p_value(prefix[close], support[close], ahead) <= self.alpha
         return passed
 
 

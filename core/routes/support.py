@@ -86,7 +86,7 @@ def pattern_support(
     follows, own = _own_table(automaton, symbols, gaps)
     if follows is None or (own < 0).any():
         return 0.0
-    support = follows.prefixes(own)[-1:]
+    support = follows.windows(own)[0, -1:]
     if gaps.most is not None:
         support = BoundedSupports(follows).of(own[None], support)
     return float(support[0])

@@ -1,6 +1,6 @@
 """Expected visits to each state, G = (I − τ)⁻¹, without ever forming the inverse."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -12,6 +12,7 @@ from veilflow.core.errors import InputError, LimitError
 from veilflow.core.routes.banded import BandedFactors
 from veilflow.core.routes.excursions import Excursions
 from veilflow.core.routes.labels import factorised
+from veilflow.core.routes.lasting import Lasting
 
 # Rounding errors grow in step with the length of a trip. Up to this they stay below 10⁻⁸.
 LONGEST_TRIP = 1e7
@@ -146,14 +147,18 @@ class VisitSolver:
     def _band(self) -> BandedFactors | None:
         return BandedFactors.of(self._transposed)
 
-    @cached_property
+    @property
     def _factors(self) -> SuperLU:
+        return self._lasting.factors
+
+    @cached_property
+    def _lasting(self) -> Lasting:
         if len(self._stop) > MOST_FACTORISED and np.bincount(self.parts).max() > MOST_FACTORISED:
             raise LimitError(
                 f"The road network has more than {MOST_FACTORISED:,} connected states, which is "
                 "the limit. Cut it to a smaller area."
             )
         try:
-            return factorised(self._transposed, "MMD_AT_PLUS_A")
+            return Lasting(partial(factorised, self._transposed, "MMD_AT_PLUS_A"))
         except RuntimeError as singular:
             raise NearlyTrappedError from singular

@@ -1,85 +1,158 @@
-"""ACSM against effspm, which mines trips sampled from the same automaton."""
+"""ACSM, from counters to result, against miners of trips sampled from the same automaton."""
 
-import time
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from itertools import pairwise
 
 import effspm
 import numpy as np
+from scipy.stats import binom
 
-from veilflow.core.routes.counters import Counters
 from veilflow.core.routes.counting import count_trips
 from veilflow.core.routes.mining import mine
 from veilflow.core.routes.models import build_automaton
-from veilflow.core.routes.network import Network
 from veilflow.core.routes.sampling import sample_trips
-from veilflow.core.routes.simulation import drive_to_destinations
+from veilflow.core.routes.support import frequent_follows
 
-from oracles.automata import grid_rows
+from benchmarks import route_inputs as inputs
+from benchmarks import spmf
+from benchmarks.harness import Cost, Row, measure
 
-SIDE, TRIPS, PATTERNS = 20, 20_000, 10_000
-PEERS = (effspm.HTMiner, effspm.BTMiner, effspm.PrefixProjection)
-
-
-def grid(side):
-    number = np.arange(side * side).reshape(side, side)
-    first = np.append(number[:-1], number[:, :-1])
-    second = np.append(number[1:], number[:, 1:])
-    return Network(
-        junctions=tuple(map(str, range(side * side))),
-        links=tuple(map(str, range(2 * len(first)))),
-        tail=np.append(first, second),
-        head=np.append(second, first),
-        xy=100.0 * np.column_stack(np.divmod(number.ravel(), side)),
-        seconds=np.random.default_rng(0).uniform(6, 14, 2 * len(first)),
-    )
+PATTERNS = 10_000
+# The ratio to reach at each number of trips.
+ROADS, SITES = {20_000: 100, 200_000: 1_000}, {20_000: 2, 200_000: 20}
+SITE_SUPPORTS = (0.02, 0.002)
+# A peer this many times slower than the best is not run on the larger sample.
+FAR_BEHIND = 1.25
+# SPMF is stopped once it has taken this many seconds more than twice the best time.
+JAVA_START = 2
+# How far the number of a sample's patterns may be from the automaton's.
+LIKE = 0.15
+# A sample that is less likely than this disagrees with the automaton.
+UNLIKELY = 1e-9
 
 
-def acsm(counters, support):
-    automaton = build_automaton(counters, "paper")
-    return mine(automaton, support=support, alpha1=1, alpha2=1, show="all")
+def acsm(counters, support, limit=1_000_000):
+    automaton = build_automaton(replace(counters), "paper")
+    return mine(automaton, support=support, alpha1=1, alpha2=1, show="all", limit=limit)
 
 
-def fastest(repeats, function, *arguments, **options):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = function(*arguments, **options)
-        times.append(time.perf_counter() - start)
-    return min(times), result
+def run_effspm(miner, trips, support, _):
+    """It starts a new itemset at each negative id, and gives neither single items nor counts."""
+    given = [[-step - 1 for step in trip] for trip in trips]
+    found, cost = measure(lambda: miner(given, minsup=support), budget=0.3, most=3)
+    return {tuple(-item - 1 for item in pattern): None for pattern in found["patterns"]}, cost
 
 
-def compare(name, counters):
-    support = 0.1
+def run_spmf(algorithm, trips, support, patience):
+    counts, seconds, megabytes = spmf.run(algorithm, trips, support, patience=patience)
+    return counts, Cost(seconds, megabytes)
+
+
+PEERS = {
+    "effspm HTMiner": partial(run_effspm, effspm.HTMiner),
+    "effspm BTMiner": partial(run_effspm, effspm.BTMiner),
+    "effspm PrefixProjection": partial(run_effspm, effspm.PrefixProjection),
+    "SPMF PrefixSpan": partial(run_spmf, "PrefixSpan"),
+    "SPMF SPAM": partial(run_spmf, "SPAM"),
+}
+# It gets some patterns' items wrong, so only their number can be checked.
+MISLABELS = "effspm HTMiner"
+
+
+def like_sample(found, size):
+    """Trips whose own counters give about as many patterns. On a long corridor, a sample in which
+    it is only slightly busier has millions more, which would be unfair to the peers."""
+    support, trials = found.settings["support"], []
+    for seed in range(1, 100):
+        sample = sample_trips(found.automaton, size, seed=seed)
+        own = acsm(count_trips(sample, "turn"), support, limit=2 * len(found))
+        trials.append((abs(len(own) / len(found) - 1), seed))
+        if min(trials)[0] < LIKE:
+            return sample
+    return sample_trips(found.automaton, size, seed=min(trials)[1])
+
+
+def checker(found, size):
+    """A check that a peer agrees with `found`, as far as a sample of this size can."""
+    support = found.settings["support"]
+    least, shares = np.ceil(support * size), support * np.linspace(0, 3, 3001)
+    rare = shares[binom.sf(least - 2, size, shares) < UNLIKELY].max()
+    sure = shares[binom.cdf(least, size, shares) < UNLIKELY].min()
+    patterns = map(tuple, as_lists(found.sequences(np.arange(len(found)))))
+    ours = dict(zip(patterns, found.support.tolist(), strict=True))
+    needed = {steps for steps, share in ours.items() if len(steps) > 1 and share >= sure}
+    follows = frequent_follows(found.automaton, rare)
+    number = {symbol: place for place, symbol in enumerate(follows.slots.symbols.tolist())}
+
+    @cache
+    def share_of(steps):
+        if steps in ours:
+            return ours[steps]
+        share = follows.windows(np.array([number[step] for step in steps]))[0, -1]
+        assert rare <= share < support, steps
+        return share
+
+    def check(peer, listed):
+        assert len(needed) <= len(listed), peer
+        if peer != MISLABELS:
+            assert needed <= listed.keys(), peer
+            chance, count = list(map(share_of, listed)), np.array(list(listed.values()))
+            if all(count):
+                tails = binom.cdf(count, size, chance), binom.sf(count - 1, size, chance)
+                assert np.min(tails, initial=1) > UNLIKELY, peer
+
+    return check
+
+
+def as_lists(sequences):
+    steps = sequences.symbols.tolist()
+    return [steps[start:end] for start, end in pairwise(sequences.offsets.tolist())]
+
+
+def compare(work, name, counters, support, targets):
+    peers = list(PEERS)
+    for size, least_ratio in targets.items():
+        found, ours = measure(lambda: acsm(counters, support), budget=0.3)
+        trips = list(filter(None, as_lists(like_sample(found, size))))
+        check, costs, listings = checker(found, size), {}, {}
+        for peer in peers:
+            patience = min((JAVA_START + 2 * cost.seconds for cost in costs.values()), default=0)
+            with suppress(TimeoutError):
+                listed, costs[peer] = PEERS[peer](trips, support * size / len(trips), patience)
+                check(peer, listed)
+                listings[peer] = len(listed)
+        best = min(costs, key=lambda peer: costs[peer].seconds)
+        peers = [peer for peer in costs if costs[peer].seconds < FAR_BEHIND * costs[best].seconds]
+        yield Row(
+            work=work,
+            case=f"{name}, σ = {100 * support:.2g}%, {len(found):,} patterns, {size:,} trips",
+            ours=ours,
+            peer=f"{best} ({listings[best]:,} patterns)",
+            theirs=costs[best],
+            least_ratio=least_ratio,
+        )
+
+
+def support_for_patterns(counters):
+    support = 0.5
     while len(found := acsm(counters, support)) < PATTERNS:
         support /= 1.2
-    support = found.support[PATTERNS - 1]
-    ours, found = fastest(15, acsm, counters, support)
-
-    sampled = sample_trips(found.automaton, TRIPS, seed=1)
-    # effspm starts a new itemset at each negative id.
-    trips = [[-int(link) - 1 for link in trip] for trip in sampled.to_lists() if trip]
-    runs = [fastest(2, peer, trips, minsup=support * TRIPS / len(trips)) for peer in PEERS]
-    theirs = min(seconds for seconds, _ in runs)
-    # HTMiner is the fastest but mislabels some patterns, so the answers are checked with the last
-    # miner's. They hold no single items, and a sample differs near σ: compare well clear of it.
-    listed = {tuple(str(-item - 1) for item in pattern) for pattern in runs[-1][1]["patterns"]}
-    sure = [row for row in found.records() if row["length"] > 1 and row["support"] > 1.5 * support]
-    possible = {tuple(row["pattern"]) for row in acsm(counters, support / 1.6).records()}
-    assert all(tuple(row["pattern"]) in listed for row in sure)
-    assert listed <= possible
-    print(
-        f"{name:<42}{support:>7.2%}{len(found):>10,}{len(listed):>9,}"
-        f"{ours * 1e3:>9.1f} ms{theirs * 1e3:>7.0f} ms{theirs / ours:>6.0f}×"
-    )
+    return float(found.support[PATTERNS - 1])
 
 
-def main():
-    print(f"{'':<42}{'σ':>7}{'patterns':>10}{'effspm':>9}{'ACSM':>12}{'effspm':>10}{'ratio':>7}")
-    network = grid(SIDE)
-    driven = drive_to_destinations(network, TRIPS, seed=1)
-    compare("Street counts (the paper's automaton)", count_trips(driven, "link", network))
-    compare("Turn counts", count_trips(driven, "turn", network))
-    compare("Turn counts of drivers with no destination", Counters.from_rows(grid_rows(SIDE, 1)))
+def road_rows():
+    for name, counters in inputs.roads():
+        yield from compare("ACSM on roads", name, counters, support_for_patterns(counters), ROADS)
 
 
-if __name__ == "__main__":
-    main()
+def site_rows():
+    for name, counters in inputs.sites():
+        for support in SITE_SUPPORTS:
+            yield from compare("ACSM on web graphs", name, counters, support, SITES)
+
+
+def rows():
+    yield from road_rows()
+    yield from site_rows()
