@@ -18,6 +18,8 @@ from veilflow.core.rules.names import public_name, without_queries
 
 # Up to here, sums of votes and steps are exact in floating point.
 MOST_TRIPS = 10**12
+# How a log's reader ends its notice that it has put hosts in front of the pages.
+_HOSTS_APART = "set hosts to merge."
 
 
 def private_counters(
@@ -40,6 +42,13 @@ def private_counters(
     ('a', 'b')
     """
     loss, risk = EPSILON.check(epsilon), DELTA.check(delta)
+    if any(notice.endswith(_HOSTS_APART) for notice in checked(data).notices):
+        raise InputError(
+            "it has several hosts. Which of them are named depends on their exact shares of the "
+            "views, so the names could give one session away. Set hosts to merge, or count each "
+            "host's log by itself.",
+            file=data.name,
+        )
     drawn = _draw(data, loss, risk, counters, max_steps, _listed(items), secure_words)
     counted = drawn.counters()
     if not counted.symbols:

@@ -6,6 +6,8 @@ Their log is not public, so the experiment runs on generated baskets of the shap
 from itertools import combinations
 
 import numpy as np
+
+import veilflow
 from experiments.srrcr_data import (
     ITEMS,
     ROWS,
@@ -16,8 +18,6 @@ from experiments.srrcr_data import (
     paper_shaped,
     show,
 )
-
-import veilflow
 from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.errors import ParameterError
 from veilflow.core.evaluation.accuracy import Accuracy

@@ -8,6 +8,7 @@ from veilflow.core.analysis.counts import automaton_of
 from veilflow.core.analysis.private_counts import preview_counters, private_counters
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, LimitError, ParameterError
+from veilflow.core.evaluation.lab.judges import ItemsetJudge
 from veilflow.core.evaluation.routes import score_counters
 from veilflow.core.formats.counter_file import counter_table
 from veilflow.core.formats.link_lists import network_of_links
@@ -92,6 +93,20 @@ def test_two_logs_that_differ_by_one_visit_to_a_secret_page(tmp_path):
     assert shared[0].notices == shared[1].notices
     for seed in range(30):
         assert preview_counters(secret, epsilon=8, seed=seed).counters.symbols == ("/", "/shop")
+
+
+def test_one_session_on_another_host_cannot_rename_the_pages(tmp_path):
+    line = '{} 10.0.{}.{} - - [04/Jan/2026:10:00:00 +0000] "GET {} HTTP/1.1" 200 9 "-" "Firefox"\n'
+    usual = [line.format("shop.example", *divmod(who, 250), "/cart") for who in range(300)]
+    (path := tmp_path / "access.log").write_text("".join(usual))
+    assert private_counters(veilflow.read(path), epsilon=8).counters.symbols == ("/cart",)
+
+    path.write_text("".join(usual) + line.format("me.example", 9, 9, "/") * 40)
+    assert "shop.example/cart" in veilflow.read(path).sequences.names
+    with pytest.raises(InputError, match="Set hosts to merge"):
+        private_counters(veilflow.read(path), epsilon=8)
+    merged = veilflow.read(path, hosts="merge")
+    assert private_counters(merged, epsilon=8).counters.symbols == ("/cart",)
 
 
 def test_one_long_session_neither_names_its_page_nor_sets_the_cut():
@@ -216,6 +231,27 @@ def test_routes_stay_near_those_of_exact_counters(request, name, support):
     print(name, f"{data.sequences.total:,.0f}", support, np.round([*scores, exact], 2))
     assert scores[0] > exact - 0.25
     assert min(scores[2:]) > exact - 0.05
+
+
+def test_itemsets_improve_with_epsilon_although_more_pages_bring_more_empty_counters(real_data):
+    data = veilflow.read(real_data / "baskets/groceries.csv.gz")
+    judge, scores = ItemsetJudge(data, 0.03, 3), []
+    for epsilon in (1, 2, 4, 8):
+        draws = [preview_counters(data, epsilon=epsilon, seed=seed) for seed in range(5)]
+        verdicts = [judge.of_counters(one, "turn") for one in draws]
+        scores.append(np.mean([verdict.accuracy().f1 for verdict in verdicts]))
+        items, pairs = (
+            np.nanmean(
+                np.concatenate(
+                    [(v.estimate / v.true_support)[v.patterns.lengths == size] for v in verdicts]
+                )
+            )
+            for size in (1, 2)
+        )
+        print(f"ε {epsilon}: F1 {scores[-1]:.2f}, items × {items:.2f}, pairs × {pairs:.2f}")
+        assert items == pytest.approx(1, abs=0.1)
+        assert pairs == pytest.approx(1, abs=0.2)
+    assert scores == sorted(scores)
 
 
 def test_too_little_data_is_refused_but_previewed_as_no_routes():
