@@ -165,6 +165,21 @@ def counters_of(data: Dataset, level: str = parameters.COUNTERS.default) -> Coun
     raise InputError(cause, file=data.name)
 
 
+def unused_level(data: Dataset, counters: str) -> list[str]:
+    """A notice if the data was counted before it came, and not at this level."""
+    if counters == "auto" or (data.counters is None and data.sequences is not None):
+        return []
+    if data.counters is not None:
+        own = data.counters.level
+    else:
+        own = "turn" if any(counts.turns is not None for counts in data.periods) else "link"
+    notice = (
+        f"The setting counters = {counters} needs whole trips or sessions, and was not used. "
+        f"The data is counted already, at the level {own}, and is taken as it is."
+    )
+    return [notice] * (own != counters)
+
+
 def _has_only_streets(data: Dataset) -> bool:
     has_trips = data.sequences is not None and data.sequences.total > 0
     return data.network is not None and data.counters is None and not has_trips

@@ -41,21 +41,18 @@ def _from_turns(counters: Counters, network: Network) -> tuple[Network, StreetCo
         return sum_by(at[rows], counters.count[rows], size)
 
     turning = ~starts & ~ends
-    taken = source[turning] * size + target[turning]
-    if (apart := network.head[taken // size] != network.tail[taken % size]).any():
-        before, after = (network.links[one] for one in divmod(taken[apart][0], size))
+    taken = np.column_stack([source[turning], target[turning]])
+    if len(apart := taken[~network.meet(taken)]):
+        before, after = (network.links[one] for one in apart[0])
         raise InputError(f"traffic goes from {before} to {after}, but these streets do not meet.")
-    allowed = network.allowed_turns @ [size, 1]
-    codes = np.union1d(allowed, taken)
-    turns = np.column_stack(np.divmod(codes, size))
-    counts = StreetCounts(
+    network, turns, turn_volume = network.with_counted(taken, counters.count[turning])
+    return network, StreetCounts(
         volume=total(~ends, target),
         departed=total(starts & ~ends, target),
         arrived=total(ends & ~starts, source),
         turns=turns,
-        turn_volume=sum_by(codes.searchsorted(taken), counters.count[turning], len(codes)),
+        turn_volume=turn_volume,
     )
-    return replace(network, turns=turns) if len(codes) > len(allowed) else network, counts
 
 
 def _from_links(counters: Counters, network: Network) -> StreetCounts:

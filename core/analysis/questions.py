@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from veilflow.core.analysis.counts import automaton_of, pages_of
+from veilflow.core.analysis.counts import automaton_of, pages_of, unused_level
 from veilflow.core.dataset import Dataset
 from veilflow.core.results import Result
 from veilflow.core.routes import parameters
@@ -49,9 +49,8 @@ def ask(
         "period": period,
         "balance": balance,
     }
-    return replace(
-        found, settings={**found.settings, **made}, notices=(*data.notices, *found.notices)
-    )
+    notices = (*data.notices, *unused_level(data, counters), *found.notices)
+    return replace(found, settings={**found.settings, **made}, notices=notices)
 
 
 def counters_for(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from veilflow.core.analysis.counts import automaton_of
+from veilflow.core.analysis.counts import automaton_of, unused_level
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.routes.automaton import Automaton
@@ -80,7 +80,8 @@ def _traffic(data: Dataset, counting: dict[str, Any]) -> tuple[Automaton | None,
         return None, []
     try:
         # Fitting destinations is slow, and a junction's draw does not know them.
-        return automaton_of(data, **{"model": "local", **counting}), []
+        automaton = automaton_of(data, **{"model": "local", **counting})
+        return automaton, unused_level(data, counting.get("counters", "auto"))
     except InputError as obstacle:
         if data.network is None:
             raise

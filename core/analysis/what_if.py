@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from veilflow.core.analysis.counts import automaton_of
+from veilflow.core.analysis.counts import automaton_of, unused_level
 from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
@@ -136,7 +136,7 @@ def what_if(
     else:
         automaton = automaton_of(data, **counting)
         undisturbed, displaced = split_automaton(automaton, network, change.closed)
-        notices.append(_MODELLED)
+        notices += [_MODELLED, *unused_level(data, counting.get("counters", "auto"))]
     detours = reroute(displaced, change)
 
     counters = _together(undisturbed, detours.counters, change.network)

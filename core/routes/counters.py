@@ -10,6 +10,8 @@ from veilflow.core.arrays import Floats, Ints
 
 OUTSIDE = -1
 SILENT = -1
+# What stands between the remembered symbol and the last one, in the name of a state.
+JOINTS = {"turn2": " > ", "entry": " … "}
 
 CounterRow = tuple[str | None, str | None, str | None, float]
 
@@ -60,11 +62,26 @@ class Counters:
     def emits_targets(self) -> bool:
         """Whether states are the symbols themselves, as with pages or turn counts."""
         arriving = self.target != OUTSIDE
-        pairs = zip(self.target[arriving].tolist(), self.symbol[arriving].tolist(), strict=True)
-        return all(
-            symbol != SILENT and self.symbols[symbol] == self.states[target]
-            for target, symbol in pairs
-        )
+        target, symbol = self.target[arriving], self.symbol[arriving]
+        emitted = np.full(len(self.states), SILENT)
+        emitted[target] = symbol
+        if (symbol == SILENT).any() or (emitted[target] != symbol).any():
+            return False
+        pairs = zip(self.states, emitted.tolist(), strict=True)
+        return all(own == SILENT or self.symbols[own] == state for state, own in pairs)
+
+    @cached_property
+    def level(self) -> str:
+        """The level of `count_trips` whose states these look like."""
+        if self.emits_targets:
+            return "turn"
+        moves = np.flatnonzero(self.symbol != SILENT)
+        rows = zip(self.target[moves].tolist(), self.symbol[moves].tolist(), strict=True)
+        named = {(self.states[target], self.symbols[symbol]) for target, symbol in rows}
+        for level, joint in JOINTS.items():
+            if all(state.endswith(joint + symbol) for state, symbol in named):
+                return level
+        return "link"
 
     def __repr__(self) -> str:
         return (

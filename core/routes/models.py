@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from veilflow.core.errors import InputError
+from veilflow.core.results import listing
 from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.balance import complete
-from veilflow.core.routes.counters import Counters
+from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
 from veilflow.core.routes.counts.parameters import BALANCE
 from veilflow.core.routes.counts.survey import Survey
 from veilflow.core.routes.network import Network
@@ -28,6 +31,8 @@ def build_automaton(
     fitting = parameters.MODEL.check(model) != "paper"
     counters, notices = complete(counters, balance)
     fitted = fit_turns(counters, network) if fitting and needs_turns(counters, network) else None
+    if fitting and network is None:
+        notices += _merged_directions(counters)
     return _automaton(counters, fitted, notices)
 
 
@@ -37,6 +42,25 @@ def survey_automaton(survey: Survey, model: str = parameters.MODEL.default) -> A
     if survey.counters is None:
         raise InputError(str(survey.obstacle))
     return _automaton(survey.counters, survey.fitted if fitting else None, survey.notices)
+
+
+def _merged_directions(counters: Counters) -> list[str]:
+    """Without a map, a symbol is whatever the file names so, even on two opposite moves."""
+    if counters.emits_targets:
+        return []
+    source, target, size = counters.source, counters.target, len(counters.states)
+    moves = (counters.symbol != SILENT) & (source != OUTSIDE) & (source != target)
+    source, target, symbol = source[moves], target[moves], counters.symbol[moves]
+    ends = np.minimum(source, target) * size + np.maximum(source, target)
+    order = np.lexsort((ends, symbol))
+    twice = (np.diff(symbol[order]) == 0) & (np.diff(ends[order]) == 0)
+    names = [counters.symbols[both] for both in np.unique(symbol[order][1:][twice])]
+    if not names:
+        return []
+    return [
+        f"Both directions count as one for {listing(names)}. To tell them apart, give each "
+        "direction its own name, or open the file with a table of nodes."
+    ]
 
 
 def _automaton(counters: Counters, fitted: Counters | None, notices: Sequence[str]) -> Automaton:

@@ -1,11 +1,11 @@
 """A road network: junctions, directed links, geometry and names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
+from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges, sum_by
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -51,6 +51,22 @@ class Network:
                 meeting[tail].add(street)
                 meeting[head].add(street)
         return meeting
+
+    def meet(self, turns: Ints) -> Bools:
+        """For each (link, next link) pair, whether the second starts where the first ends."""
+        meeting: Bools = self.head[turns[:, 0]] == self.tail[turns[:, 1]]
+        return meeting
+
+    def with_counted(self, turns: Ints, volume: Floats) -> tuple["Network", Ints, Floats]:
+        """The network with each turn that has traffic allowed, whatever the map says; all its
+        turns; and their volumes, with 0 for those not given."""
+        scale = [len(self.links), 1]
+        codes = np.union1d(self.allowed_turns @ scale, turns[volume > 0] @ scale)
+        every = np.column_stack(np.divmod(codes, len(self.links)))
+        known = np.isin(turns @ scale, codes)
+        volume = sum_by(codes.searchsorted(turns[known] @ scale), volume[known], len(codes))
+        widened = len(every) > len(self.allowed_turns)
+        return replace(self, turns=every) if widened else self, every, volume
 
     def polyline(self, link: int) -> Floats:
         """The points of a link from its tail to its head. The network must have coordinates."""

@@ -2,9 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from veilflow.core.arrays import sum_by
 from veilflow.core.routes.counts.survey import Status, Survey
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
@@ -31,17 +28,11 @@ def evidence_of(
     if turns is None or volume is None:
         return network, counts
 
-    if (network.head[turns[:, 0]] != network.tail[turns[:, 1]])[volume > 0].any():
+    if not network.meet(turns[volume > 0]).all():
         return None
-    # A turn that was counted is possible, whatever the map says.
-    scale = [len(network.links), 1]
-    codes = np.union1d(network.allowed_turns @ scale, turns[volume > 0] @ scale)
-    if len(codes) > len(network.allowed_turns):
-        network = replace(network, turns=np.column_stack(np.divmod(codes, scale[0])))
+    network, every, on_every = network.with_counted(turns, volume)
     if not with_turns:
         return network, replace(counts, turns=None, turn_volume=None)
     if every_turn:
-        listed = volume != 0
-        volume = sum_by(codes.searchsorted(turns[listed] @ scale), volume[listed], len(codes))
-        turns = np.column_stack(np.divmod(codes, scale[0]))
+        turns, volume = every, on_every
     return network, replace(counts, turns=turns, turn_volume=volume)

@@ -99,3 +99,38 @@ def test_two_way_counts_with_no_gates_listed_keep_all_their_trips():
     assert support(crossroads, "Ain Aout") == pytest.approx(0, abs=1e-3)
     main = veilflow.mine_routes(typed("from,to,symbol,count\nA,B,Main,80\nB,A,Main,20\n"))
     assert main.to_frame()["trips"].tolist() == pytest.approx([80, 20])
+
+
+def test_one_name_on_both_directions_is_one_symbol_without_a_map_and_says_so():
+    counts = "from,to,symbol,count\n,W,,80\n,E,,20\nW,E,Main,80\nE,W,Main,20\nE,,,80\nW,,,20\n"
+    merged = veilflow.mine_routes(typed(counts))
+    assert [(row["pattern"], row["trips"]) for row in merged.records()] == [(["Main"], 100)]
+    assert "Both directions count as one for Main." in merged.notices[0]
+    for apart in (
+        typed(counts.replace("E,W,Main", "E,W,Back")),
+        typed(counts, "id,x,y\nW,0,0\nE,99,0\n"),
+    ):
+        found = veilflow.mine_routes(apart)
+        assert found.to_frame()["trips"].tolist() == pytest.approx([80, 20])
+        assert not any("Both directions" in notice for notice in found.notices)
+
+
+@pytest.mark.parametrize("counted", ["link", "turn", "turn2", "entry"])
+def test_a_level_that_saved_counters_lack_gets_a_notice(counted, tmp_path):
+    trips = veilflow.read([["a", "b", "c"]] * 70 + [["d", "b", "a"]] * 30)
+    veilflow.save_counters(veilflow.count(trips, counters=counted), tmp_path / "counters.csv")
+    saved = veilflow.read(tmp_path / "counters.csv")
+    for asked in ("auto", "link", "turn", "turn2", "entry"):
+        notices = " ".join(veilflow.mine_routes(saved, counters=asked).notices)
+        assert (f"at the level {counted}," in notices) == (asked not in ("auto", counted))
+        assert "not used" not in " ".join(veilflow.mine_routes(trips, counters=asked).notices)
+
+
+def test_street_counts_have_no_memory_to_choose():
+    streets = typed("from,to,symbol,count\nA,B,Main,80\nB,A,Main,20\n")
+    for result in (
+        veilflow.mine_routes(streets, counters="turn2"),
+        veilflow.what_if(streets, close=["Main (A-B)"], counters="turn2"),
+        veilflow.simulate(streets, trips=10, counters="turn2"),
+    ):
+        assert any("counters = turn2 needs whole trips" in notice for notice in result.notices)
