@@ -3,7 +3,6 @@
 import gc
 import sys
 import threading
-import time
 from types import FrameType, FunctionType, ModuleType
 from weakref import WeakKeyDictionary
 
@@ -15,7 +14,7 @@ from veilflow.core.dataset import Dataset
 MOST_DERIVED_BYTES = 10**9
 # What the user made is kept with the data too, and cannot be derived again.
 _STATE = ("editor", "run", "revision")
-_SECONDS_BETWEEN_COUNTS = 2.0
+SECONDS_BETWEEN_COUNTS = 5.0
 _SAMPLE = 64
 _SHARED = (type, ModuleType, FrameType, threading.Thread)
 
@@ -34,7 +33,7 @@ def size_of(value: object, seen: set[int] | None = None) -> int:
         size, parts = _opened(one)
         total += weight * size
         if len(parts) > 4 * _SAMPLE:
-            # An odd step meets both the keys and the values of a dictionary.
+            # The step is odd, as keys and values may alternate.
             sample = parts[:: len(parts) // _SAMPLE | 1]
             parts, weight = sample, weight * len(parts) / len(sample)
         ahead += [(part, weight) for part in parts]
@@ -51,6 +50,9 @@ def _opened(value: object) -> tuple[int, list[object]]:
         return 12 * value.nnz, []
     if isinstance(value, FunctionType):
         return 0, [value.__closure__]
+    if type(value) is dict:
+        # The collector does not list keys that are strings.
+        return sys.getsizeof(value), [*value, *value.values()]
     return sys.getsizeof(value), gc.get_referents(value)
 
 
@@ -65,40 +67,57 @@ def own_size(data: Dataset, seen: set[int] | None = None) -> int:
 class DerivedTables:
     """Past the bound, the data that was used longest ago forgets its models, tables and drawings.
 
-    They are made again when they are next asked for.
+    They are made again when they are next asked for. No request waits for the counting.
     """
 
     def __init__(self) -> None:
-        self._sizes: WeakKeyDictionary[Dataset, int] = WeakKeyDictionary()
-        self._used: WeakKeyDictionary[Dataset, float] = WeakKeyDictionary()
-        self._counted = 0.0
+        # In order of use. Each has its number of tables when it was counted, and their bytes.
+        self._counts: WeakKeyDictionary[Dataset, tuple[int, int] | None] = WeakKeyDictionary()
+        self._has_newcomer = False
+        self._timer: threading.Timer | None = None
         self._lock = threading.Lock()
 
     def use(self, data: Dataset) -> None:
         with self._lock:
-            self._used[data] = time.monotonic()
+            self._has_newcomer |= data not in self._counts
+            self._counts.pop(data, None)
+            self._counts[data] = None
 
     def trim(self) -> None:
+        """Soon, in a thread of its own."""
         with self._lock:
-            if time.monotonic() - self._counted < _SECONDS_BETWEEN_COUNTS:
-                return
-            # Work that began before the last count may have ended since.
-            since, self._counted = self._counted - 120, time.monotonic()
-            in_order = sorted(self._used, key=self._used.__getitem__)
-            for data in in_order:
-                if self._used[data] >= since or data not in self._sizes:
-                    self._sizes[data] = _derived_size(data)
-            total = sum(self._sizes.values())
-            for data in in_order:
-                # The data in use gets twice the room, or a large city would be fitted for ever.
-                if total > MOST_DERIVED_BYTES * (2 if data is in_order[-1] else 1):
-                    total -= self._sizes.pop(data)
-                    del self._used[data]
-                    for key in data.derived.copy().keys() - _STATE:
-                        data.derived.pop(key, None)
+            if self._timer is None or not self._timer.is_alive():
+                self._timer = threading.Timer(SECONDS_BETWEEN_COUNTS, self.trim_now)
+                self._timer.daemon = True
+                self._timer.start()
 
+    def trim_now(self) -> None:
+        with self._lock:
+            has_newcomer, self._has_newcomer = self._has_newcomer, False
+        # New data pushes out old. Its tables refer to it, and Python is slow to collect such
+        # cycles, as it counts objects and not bytes.
+        if self._forget_oldest() or has_newcomer:
+            gc.collect()
 
-def _derived_size(data: Dataset) -> int:
-    seen: set[int] = set()
-    own_size(data, seen)
-    return size_of(list(data.derived.values()), seen)
+    def _forget_oldest(self) -> bool:
+        with self._lock:
+            in_order = list(self._counts)
+        total, forgot = 0, False
+        for age, data in enumerate(reversed(in_order)):
+            total += (size := self._size(data))
+            # The data in use gets twice the room, or a large city would be fitted for ever.
+            if size and total > MOST_DERIVED_BYTES * (1 if age else 2):
+                total, forgot = total - size, True
+                for key in data.derived.copy().keys() - _STATE:
+                    data.derived.pop(key, None)
+        return forgot
+
+    def _size(self, data: Dataset) -> int:
+        count, tables = self._counts.get(data), data.derived.copy()
+        if count is None or count[0] != len(tables):
+            seen: set[int] = set()
+            own_size(data, seen)
+            count = len(tables), sum(size_of(table, seen) for table in tables.values())
+            with self._lock:
+                self._counts[data] = count
+        return count[1]

@@ -1,6 +1,7 @@
 """The data sets that a browser may open: the examples, the files served, and its own uploads."""
 
 import hashlib
+import re
 import secrets
 import threading
 import time
@@ -104,6 +105,8 @@ class Workspace:
         return data
 
     def why_gone(self, key: str) -> str:
+        if not re.fullmatch(f"[0-9a-f]+|{SERVED}", key):
+            return "The address names data that this server does not have."
         if key.startswith(self._mark):
             return (
                 "This data is no longer here: it made room for newer uploads, or it was opened "

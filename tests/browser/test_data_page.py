@@ -1,13 +1,13 @@
 import csv
 import io
-import os
 from collections import Counter
 
 from playwright.sync_api import expect
 
 import veilflow
 
-from browser.driver import Dashboard, serving
+from browser.driver import Dashboard
+from browser.server import Server, eventually
 from oracles.sessions import line
 
 
@@ -121,21 +121,16 @@ def read(source, progress):
         progress(0.5)
         time.sleep(0.05)
 upload.read = read
-from veilflow.cli import main; main()
 """
 
 
 def test_reading_shows_progress_and_cancel_stops_the_server(browser, tmp_path):
-    (folder := tmp_path / "server").mkdir()
     file = written(tmp_path / "paths.txt", "a,b\n")
-    with serving(script=SLOW_READER, env={**os.environ, "TMPDIR": str(folder)}) as address:
-        dashboard = Dashboard(browser, address).open("/data")
+    with Server(tmp_path, setup=SLOW_READER) as server:
+        dashboard = Dashboard(browser, server.address).open("/data")
         dashboard.page.set_input_files("#upload-files", file)
         expect(dashboard.page.locator("#upload-status")).to_contain_text("Reading… 50%")
-        assert any(folder.iterdir())
+        assert server.files()
         dashboard.press("Cancel")
-        for _ in range(200):
-            if any(folder.iterdir()):
-                dashboard.page.wait_for_timeout(100)
-        assert not any(folder.iterdir())
+        eventually(lambda: not server.files())
         dashboard.page.context.close()
