@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.evaluation.adviser import advise, mechanism_for
 from veilflow.core.evaluation.flags import as_flags, short_shares
 from veilflow.core.evaluation.lab.parameters import KEEPING_ORDER, METHOD_LABELS
+from veilflow.core.evaluation.lab.sessions import released_baskets
 from veilflow.core.rules.cutting import usual_longest
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.paper import PAPER_SETTINGS
@@ -101,7 +101,7 @@ def options_for(data: Dataset, settings: Mapping[str, Any]) -> list[Option]:
 
 
 def _releases(data: Dataset, unit: str, settings: Mapping[str, Any]) -> Iterator[Option]:
-    baskets, own = baskets_of(data), Mechanism.srrcr(settings["p"], settings["r"])
+    baskets, own = released_baskets(data), Mechanism.srrcr(settings["p"], settings["r"])
     sought = {name: settings[name] for name in ("support", "max_length")}
 
     def loss(mechanism: Mechanism, longest: int | None) -> float:

@@ -3,11 +3,15 @@
 from dataclasses import replace
 
 from veilflow.core.analysis.rules import baskets_of
+from veilflow.core.arrays import offsets_of
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError
 from veilflow.core.evaluation.lab import parameters
+from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.names import without_queries
+from veilflow.core.rules.parameters import MIN_VISITORS
+from veilflow.core.rules.plan import common_items
 from veilflow.core.rules.release import Release
 
 _FEWEST_SOUGHT, _MOST_SOUGHT = 20, 2_000
@@ -25,6 +29,25 @@ def sessions_to_compare(data: Dataset) -> Dataset:
         return data
     # A copy, whose draws are kept apart from those that the Rules page tries.
     return data.derive("compared", lambda: replace(data, sequences=without_queries(trips)))
+
+
+def released_baskets(data: Dataset) -> Baskets:
+    """The true table without the rare items, which a release leaves out."""
+
+    def build() -> Baskets:
+        baskets = baskets_of(data)
+        items, _ = common_items(baskets, MIN_VISITORS.check(MIN_VISITORS.default))
+        if len(items) == len(baskets.names):
+            return baskets
+        return Baskets(
+            names=tuple(baskets.names[item] for item in items),
+            rows=baskets.rows,
+            holders=baskets.holders_of(items),
+            offsets=offsets_of(baskets.counts[items]),
+            visitors=baskets.visitors[items],
+        )
+
+    return data.derive("released baskets", build)
 
 
 def telling_support(data: Dataset) -> float:

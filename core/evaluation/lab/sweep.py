@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import ParameterError, VeilflowError
 from veilflow.core.evaluation.accuracy import Accuracy
@@ -16,7 +15,7 @@ from veilflow.core.evaluation.lab import parameters
 from veilflow.core.evaluation.lab.comparison import Comparison, Point
 from veilflow.core.evaluation.lab.judges import ItemsetJudge, Judge, RouteJudge, Verdict, guessed
 from veilflow.core.evaluation.lab.methods import Option, options_for
-from veilflow.core.evaluation.lab.sessions import sessions_to_compare
+from veilflow.core.evaluation.lab.sessions import released_baskets, sessions_to_compare
 from veilflow.core.evaluation.lab.trials import Trials
 from veilflow.core.evaluation.observer import Observation, observe
 from veilflow.core.progress import report
@@ -131,7 +130,7 @@ class Sweep:
     def _revealed(self, option: Option) -> Observation | Exposure | None:
         data = self._data
         if option.mechanism is not None:
-            return observe(baskets_of(data), option.mechanism)
+            return observe(released_baskets(data), option.mechanism)
         if option.noisy or option.counters in (None, "auto"):
             return None
         level, trips = option.counters, data.sequences

@@ -3,6 +3,7 @@
 from veilflow.core.analysis.private_counts import preview_counters
 from veilflow.core.evaluation.lab.judges import ItemsetJudge, Judge, Verdict
 from veilflow.core.evaluation.lab.methods import Option
+from veilflow.core.evaluation.lab.sessions import released_baskets
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.cutting import cut_baskets
 from veilflow.core.rules.likelihood import with_em
@@ -35,7 +36,7 @@ class Trials:
     def _released(self, mechanism: Mechanism, max_items: int | None, uses_em: bool) -> Verdict:
         judge = self._judge
         assert isinstance(judge, ItemsetJudge)
-        baskets = judge.baskets
+        baskets = released_baskets(judge.data)
         if max_items is not None:
             if max_items not in self._cut:
                 self._cut[max_items] = cut_baskets(baskets, max_items, seed=self.seed)

@@ -214,6 +214,14 @@ def test_counters_alone_have_no_truth():
         veilflow.compare(veilflow.example("figure1"))
 
 
+def test_a_release_is_measured_without_the_items_that_it_would_leave_out():
+    data = veilflow.read([["a", "b"]] * 40 + [["a", "rare"]] * 4)
+    found = veilflow.compare(data, support="5%", only="mask", epsilon=20, draws=1)
+    point = point_of(found, "mask:item:20")
+    assert point.revealed.columns == len(veilflow.randomize(data, epsilon=20).names) == 2
+    assert point.scores()["recall"] == pytest.approx(3 / 5)
+
+
 @pytest.fixture
 def run(sessions, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
