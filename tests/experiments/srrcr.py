@@ -1,4 +1,4 @@
-"""Wu and Xiao's tables and figure: `PYTHONPATH=tests python -m experiments.srrcr`.
+"""Wu and Xiao's tables and figure.
 
 Their log is not public, so the experiment runs on generated baskets of the shape they report.
 """
@@ -8,16 +8,6 @@ from itertools import combinations
 import numpy as np
 
 import veilflow
-from experiments.srrcr_data import (
-    ITEMS,
-    ROWS,
-    SUPPORT,
-    TABLE_9,
-    baskets_from,
-    frequent,
-    paper_shaped,
-    show,
-)
 from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.errors import ParameterError
 from veilflow.core.evaluation.accuracy import Accuracy
@@ -30,7 +20,19 @@ from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.paper import PAPER_SETTINGS
 from veilflow.core.rules.release import Release, preview
 
+from experiments.report import Panel, draw, show
+from experiments.srrcr_data import (
+    ITEMS,
+    ROWS,
+    SUPPORT,
+    TABLE_9,
+    baskets_from,
+    frequent,
+    paper_shaped,
+)
+
 DRAWS = 30
+FIGURE_1_SHARES = (0.1, 0.2, 0.3, 0.4, 0.45, 0.55, 0.6, 0.7, 0.8, 0.9)
 EXAMPLE = Mechanism.srrcr(*PAPER_SETTINGS["example"])
 # What the paper prints, a row to a word, with n for null.
 TABLE_2 = "124 1345 25 24 135"
@@ -84,10 +86,10 @@ def raw_f1(release, baskets):
     return Accuracy.of(found, len(true) - found, len(listed) - found, support_error=0).f1
 
 
-def outcome(baskets, mechanism):
+def outcome(baskets, mechanism, draws=DRAWS):
     """Over the draws: the frequent itemsets' mean absolute error in points, and the miner's F1."""
     levels, errors, scores, truth = frequent(baskets).values(), [], [], None
-    for seed in range(DRAWS):
+    for seed in range(draws):
         release = preview(baskets, mechanism, seed=seed)
         errors += [np.abs(unbiased_supports(release, members) - true) for members, true in levels]
         score = score_itemsets(mine_itemsets(release, support=SUPPORT), baskets, truth=truth)
@@ -121,17 +123,17 @@ def table_9(baskets):
         yield 5, 92.3, refusal, *["–"] * 6
 
 
-def figure_1(baskets):
+def figure_1(baskets, shares=FIGURE_1_SHARES, draws=DRAWS):
     """MASK at p, SRRCR at p₁ = p with the rest in equal parts, and MASK at that SRRCR's ε."""
-    for share in (0.1, 0.2, 0.3, 0.4, 0.45, 0.55, 0.6, 0.7, 0.8, 0.9):
+    for share in shares:
         # Flipping every cell of MASK(p) gives MASK(1 − p), so they are equally accurate.
         mask = Mechanism.mask(max(share, 1 - share))
         srrcr = Mechanism.srrcr((share, *[(1 - share) / 3] * 3), PAPER_SETTINGS["example"][1])
         errors = [
-            f"{outcome(baskets, mechanism)[0]:.1f}"
+            outcome(baskets, mechanism, draws)[0]
             for mechanism in (mask, srrcr, Mechanism.for_epsilon(srrcr.epsilon))
         ]
-        yield share, f"{mask.epsilon:.2f}", errors[0], f"{srrcr.epsilon:.2f}", *errors[1:]
+        yield mask.epsilon, errors[0], srrcr.epsilon, *errors[1:]
 
 
 def against_mask(baskets):
@@ -165,17 +167,32 @@ def main() -> None:
     header = ["Row", "Paper's ratio", "Cell ε", "MASK's measure", "The same at a 1% prior"]
     header += ["F1, Algorithm 4", "F1, reconstructed", "Rows for ±1 point on a pair"]
     show("Table 9", [*header, "Columns matched, 1,000 / 100,000 rows"], table_9(baskets))
+    curves = np.array(list(figure_1(baskets)))
     show(
         "Fig. 1: mean error of the frequent itemsets' supports, in points",
         ["p", "MASK's ε", "MASK", "SRRCR's ε", "SRRCR", "MASK at SRRCR's ε"],
-        figure_1(baskets),
+        (
+            (p, *(f"{one:.2f}" for one in row))
+            for p, row in zip(FIGURE_1_SHARES, curves, strict=True)
+        ),
     )
     show(
         "Standard error on pairs at the same cell ε, in points",
         ["Row of Table 9", "SRRCR", "MASK", "Ratio"],
         against_mask(baskets),
     )
-
-
-if __name__ == "__main__":
-    main()
+    _, mask, epsilon, srrcr, fair_mask = curves.T
+    error = {"ylabel": "Mean error of a support, points", "yscale": "log"}
+    draw(
+        "papers-srrcr.png",
+        Panel(
+            FIGURE_1_SHARES,
+            {"MASK": mask, "SRRCR": srrcr},
+            {"title": "Fig. 1: at equal p", "xlabel": "p", **error},
+        ),
+        Panel(
+            epsilon,
+            {"MASK": fair_mask, "SRRCR": srrcr},
+            {"title": "The same at equal privacy", "xlabel": "ε of a cell", **error},
+        ),
+    )

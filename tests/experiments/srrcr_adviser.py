@@ -3,15 +3,6 @@
 import numpy as np
 
 import veilflow
-from experiments.srrcr_data import (
-    SUPPORT,
-    TABLE_9,
-    baskets_from,
-    frequent,
-    paper_shaped,
-    rms,
-    show,
-)
 from veilflow.core.analysis.rules import public_baskets
 from veilflow.core.evaluation.adviser import advise
 from veilflow.core.evaluation.itemsets import score_itemsets
@@ -23,6 +14,15 @@ from veilflow.core.rules.plan import plan_release
 from veilflow.core.rules.release import Release, draw_planned, preview
 
 from benchmarks.harness import real_data
+from experiments.report import show
+from experiments.srrcr_data import (
+    SUPPORT,
+    TABLE_9,
+    baskets_from,
+    frequent,
+    paper_shaped,
+    rms,
+)
 
 REAL_FILES = {
     "Groceries": "baskets/groceries.csv.gz",

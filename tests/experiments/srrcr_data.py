@@ -49,9 +49,3 @@ def frequent(baskets, support=SUPPORT, max_length=None):
 
 def rms(values):
     return float(np.sqrt(np.mean(np.square(values))))
-
-
-def show(title, header, rows):
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(str, row)) + " |")

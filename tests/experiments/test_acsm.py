@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import veilflow
-from experiments import acsm
-from experiments.acsm_data import random_automaton, sample_and_count, traffic_miner
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.counters import OUTSIDE, SILENT
+
+from experiments import acsm
+from experiments.acsm_data import random_automaton, sample_and_count, traffic_miner
 
 
 @pytest.fixture(scope="module")

@@ -101,6 +101,27 @@ def test_the_three_parts_spend_epsilon_in_all(scales, level, epsilon):
     assert (one.steps, one.structure.symbols) == (3, ("a", "b", "c"))
 
 
+@pytest.mark.parametrize("level", LEVELS)
+def test_every_counter_gets_its_own_noise_even_if_nobody_passed_it(monkeypatch, level):
+    def noisy(factor):
+        monkeypatch.setattr(
+            mechanism, "discrete_laplace", lambda _, size, __: factor * np.arange(1, size + 1)
+        )
+        return drawn([["a", "b"]], level, items=("a", "b", "c"), steps=2).noisy
+
+    exact = noisy(0)
+    assert 0 in exact
+    assert (exact - noisy(-1)).tolist() == list(range(1, len(exact) + 1))
+
+
+def test_a_draw_keeps_the_pages_that_reach_the_threshold_for_its_delta_in_order_of_name(scales):
+    noise = privacy.laplace(choices.VOTE / mechanism.NAMES_SHARE)
+    # Without noise a page needs the votes that one session's page reaches with the chance δ.
+    least = 1 + math.ceil(noise.isf(1e-4) / choices.VOTE)
+    trips = [["z"]] * 900 + [["rare"]] * (least - 1) + [["a"]] * (least + 12)
+    assert drawn(trips, delta=1e-4).structure.symbols == ("a", "z")
+
+
 def test_a_session_casts_one_vote_whatever_it_holds():
     long = [[str(page) for page in range(size)] * 2 for size in (11, 31, 32, 33, 500)]
     for trip in privacy.all_trips("abc", 4)[1:] + long:
@@ -148,6 +169,20 @@ def test_names_are_drawn_with_those_chances():
     kept = choices.common_names(votes, epsilon, 0.01, len(votes), words)
     expected = privacy.laplace(choices.VOTE).cdf(votes[::20_000] - needed) * [0, 1, 1, 1] * 20_000
     assert (abs(np.bincount(kept // 20_000) - expected) <= 4 * np.sqrt(expected)).all()
+
+
+@pytest.mark.parametrize("delta", [0, 0.01])
+def test_the_highest_names_are_chosen_after_the_noise(delta):
+    votes, words = np.repeat([10**6, 10**6 + choices.VOTE], 5_000), np.random.PCG64(0).random_raw
+    kept = choices.common_names(votes, Fraction(1), delta, 5_000, words)
+    assert np.mean(kept < 5_000) == pytest.approx(math.exp(-1 / 2) / 2, abs=0.02)
+
+
+def test_an_unvisited_name_on_a_public_list_is_kept_nearly_as_often_as_a_visited_one():
+    votes, words = np.array([0, choices.VOTE]), np.random.PCG64(0).random_raw
+    kept = [choices.common_names(votes, Fraction(1, 2), 0, 2, words) for _ in range(600)]
+    unvisited, visited = np.bincount(np.concatenate(kept), minlength=2)
+    assert unvisited / visited == pytest.approx(math.exp(-1 / 2), abs=0.15)
 
 
 def test_the_exact_chances_of_each_cut_differ_by_at_most_epsilon():
