@@ -93,7 +93,7 @@ class Baskets:
         """The rows that hold each of the items, end to end."""
         bounds = zip(self.offsets[items].tolist(), self.offsets[items + 1].tolist(), strict=True)
         parts = [self.holders[start:end] for start, end in bounds]
-        return np.concatenate([self.holders[:0], *parts], dtype=np.intp)
+        return np.concatenate([self.holders[:0], *parts])
 
     def columns(self, items: Ints) -> Bits:
         """The items' packed columns."""

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from veilflow.core.arrays import Floats, Ints
 
 Bits = NDArray[np.uint64]
+ALL_ONES = np.uint64(2**64 - 1)
 
 # The most cells that are ever packed at once: 250 MB.
 MAX_PACKED_CELLS = 2_000_000_000
 # Words handled in one step, so that the operands stay in the processor's cache.
 _STEP_WORDS = 1 << 15
+_LONG_WORDS, _LONG_BATCH = 5_000, 16
 _NARROW = np.ones(256, dtype=np.float32)
 
 
@@ -65,6 +67,8 @@ def count_extensions(
 
     Neighbours that share a prefix share the work of intersecting it.
     """
+    if columns.shape[1] >= _LONG_WORDS and weights is None:
+        return _count_long(columns, prefixes, prefix, item)
     counts = np.empty(len(item), dtype=np.int64)
     step = max(1, _STEP_WORDS // columns.shape[1])
     starts = run_starts(prefix)
@@ -81,6 +85,26 @@ def count_extensions(
             both = columns.take(item[start : start + len(own)], axis=0)
             both &= shared[own[0]] if own[0] == own[-1] else shared.take(own, axis=0)
             counts[start : start + len(own)] = count_ones(both, weights)
+    return counts
+
+
+def _count_long(columns: Bits, prefixes: Ints, prefix: Ints, item: Ints) -> Ints:
+    """Columns so long that a step for each itemset costs less than copying them into batches."""
+    counts, words = np.empty(len(item), dtype=np.int64), columns.shape[1]
+    both, shared, held = np.empty_like(columns[0]), np.empty_like(columns[0]), -1
+    ones = np.zeros((_LONG_BATCH, words + -words % 3), dtype=np.uint8)
+    for start in range(0, len(item), _LONG_BATCH):
+        part = slice(start, start + _LONG_BATCH)
+        for out, own, last in zip(ones[:, :words], prefix[part], item[part], strict=False):
+            if own != held:
+                first, *others = prefixes[:, own].tolist()
+                shared[:], held = columns[first], own
+                for member in others:
+                    shared &= columns[member]
+            np.bitwise_count(np.bitwise_and(shared, columns[last], out=both), out=out)
+        # Three counts fit a byte, and bytes add up faster than they widen.
+        thirds = ones[: len(item) - start].reshape(-1, 3, ones.shape[1] // 3)
+        counts[part] = thirds.sum(axis=1, dtype=np.uint8).sum(axis=1, dtype=np.uint32)
     return counts
 
 
@@ -108,6 +132,9 @@ def stable_order(keys: Ints) -> Ints:
     """A stable argsort of keys from 0 up, several times faster where key and place fit a word."""
     shift = len(keys).bit_length()
     size = int(keys.max(initial=0)).bit_length() + shift
+    if size <= 16 + shift:
+        # NumPy sorts these by radix.
+        return np.argsort(keys.astype(np.uint16), kind="stable")
     if size > 63:
         return np.argsort(keys, kind="stable")
     packed: Ints = keys.astype("int32" if size < 32 else "int64")

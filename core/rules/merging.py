@@ -14,6 +14,9 @@ from veilflow.core.rules.bits import Bits, run_starts, transpose, words_for
 
 # A table is merged by neighbours if that leaves at most one row in so many.
 _LEAST_GAIN = 8
+_ROWS_A_SLOT = 4
+# 2⁶⁴ over the golden ratio, which spreads any bits over the highest.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def merge_neighbours(baskets: Baskets, items: Ints, most_cells: int) -> tuple[Bits, Floats] | None:
@@ -40,14 +43,24 @@ def merge_neighbours(baskets: Baskets, items: Ints, most_cells: int) -> tuple[Bi
 
 
 def merge_equal(columns: Bits) -> tuple[Bits, Floats]:
-    """Merge all equal rows of at most 64 columns."""
+    """Merge all equal rows of at most 64 columns. Only those that lose a hash slot are sorted."""
     squares = np.zeros((64, columns.shape[1]), dtype=np.uint64)
     squares[: len(columns)] = columns
     transpose(squares)
-    rows = squares.reshape(-1).astype(np.min_scalar_type(1 << max(len(columns) - 1, 16)))
-    rows.sort()
-    starts = run_starts(rows)
-    return _weighted(rows[None, starts[:-1]].astype(np.uint64), np.diff(starts), len(columns))
+    rows, size = squares.reshape(-1), (squares.size // _ROWS_A_SLOT).bit_length()
+    table = np.zeros(1 << size, dtype=np.uint64)
+    hashes = rows * _MIXER
+    hashes >>= np.uint64(64 - size)
+    slots = hashes.view(np.int64)
+    table[slots] = rows
+    losers = (table.take(slots) != rows).nonzero()[0]
+    copies = np.bincount(slots, minlength=len(table))
+    np.subtract.at(copies, slots.take(losers), 1)
+    used = (copies > 0).nonzero()[0]
+    others = np.sort(rows.take(losers))
+    starts = run_starts(others)
+    rows = np.concatenate([table.take(used), others.take(starts[:-1])])
+    return _weighted(rows[None], np.append(copies.take(used), np.diff(starts)), len(columns))
 
 
 def _weighted(rows: Bits, copies: Ints, items: int) -> tuple[Bits, Floats]:

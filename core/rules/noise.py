@@ -14,7 +14,7 @@ import numpy as np
 
 from veilflow.core.arrays import Ints
 from veilflow.core.progress import report
-from veilflow.core.rules.bits import Bits
+from veilflow.core.rules.bits import ALL_ONES, Bits
 from veilflow.core.rules.mechanism import DRAW_BITS, SCALE, Mechanism
 
 # A prime, so that a preview's blocks do not line up with its columns.
@@ -22,7 +22,6 @@ _BLOCK_WORDS = 8191
 _OWN_BITS = 8
 # With three thresholds, these leave a tie in one word of twenty.
 _FIRST_BITS = 12
-_ALL = np.uint64(2**64 - 1)
 
 
 # Gives so many unpredictable words.
@@ -66,7 +65,7 @@ class SecureDraws:
             high = self.entropy(_FIRST_BITS * size).reshape(_FIRST_BITS, size)
             # For each threshold, the cells that are surely below it, and those that may be.
             bounds = np.zeros((len(thresholds), 2, size), dtype=np.uint64)
-            bounds[:, 1] = _ALL
+            bounds[:, 1] = ALL_ONES
             for threshold, (surely, maybe) in zip(thresholds, bounds, strict=True):
                 _compare(high, threshold >> rest, surely)
                 _compare(high, threshold >> rest, maybe)
@@ -128,7 +127,7 @@ def randomize_cells(
             nulls[part] = below[2] & ~below[1]
     shown = ones.reshape(truth.shape), nulls.reshape(truth.shape)
     for columns in shown:
-        columns[:, -1:] &= _ALL >> np.uint64(-rows % 64)
+        columns[:, -1:] &= ALL_ONES >> np.uint64(-rows % 64)
     return shown
 
 

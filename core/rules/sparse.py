@@ -4,29 +4,39 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from veilflow.core.arrays import Ints, offsets_of, ranges
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.bits import Bits, count_extensions, run_starts, stable_order, transpose
+from veilflow.core.rules.bits import ALL_ONES, Bits, count_extensions, run_starts, stable_order, transpose
 
 # Squares of 64 × 64 cells handled in one step, so that they stay in the processor's cache.
 _STEP_SQUARES = 512
+# Pairs are tallied in a table if it has at most so many cells for each; else they are sorted.
+_TABLE_CELLS = 8
+_ONE = np.ones((), dtype=np.int32)
 
 
 class Companions:
     """For each 1 of the ranked items, the items of its row that rank before it."""
 
     def __init__(self, baskets: Baskets, items: Ints) -> None:
-        holders, counts = baskets.holders_of(items), baskets.counts[items]
-        by_row = stable_order(holders)
-        self._ranks = np.repeat(np.arange(len(items), dtype=np.int32), counts)[by_row]
-        self._starts = offsets_of(np.bincount(holders))[holders]
-        self._lengths = np.empty_like(by_row)
-        self._lengths[by_row] = np.arange(len(by_row))
-        self._lengths -= self._starts
-        self._offsets = offsets_of(counts)
-        self.totals: Ints = np.add.reduceat(self._lengths, self._offsets[:-1])
+        holders = baskets.holders_of(items)
+        self._offsets = offsets_of(baskets.counts[items])
+        # A counting sort by row: an item has each row once, so its 1s are placed in one step.
+        filled = np.zeros(baskets.rows, dtype=np.int32)
+        self._lengths = np.empty_like(holders)
+        for begin, end in pairwise(self._offsets.tolist()):
+            rows = holders[begin:end].astype(np.intp)
+            self._lengths[begin:end] = earlier = filled.take(rows)
+            filled[rows] = earlier + _ONE
+        self._places = (filled.cumsum(dtype=np.int32) - filled)[holders]
+        self._places += self._lengths
+        ranks = np.arange(len(items), dtype=np.min_scalar_type(len(items)))
+        self._ranks = np.empty(len(holders), dtype=ranks.dtype)
+        self._ranks[self._places] = ranks.repeat(baskets.counts[items])
+        self.totals: Ints = np.add.reduceat(self._lengths, self._offsets[:-1], dtype=np.int64)
 
     def pairs(self, part: slice) -> tuple[Ints, Ints]:
         """The pairs with a first rank in `part`, as first × stop + second, and their counts."""
@@ -34,14 +44,25 @@ class Companions:
         size = (part.stop - part.start) * part.stop
         firsts = np.arange(0, size, part.stop, dtype=np.int32 if size < 2**31 else np.int64)
         keys = np.repeat(firsts, self.totals[part])
-        keys += self._ranks[ranges(self._starts[ones], self._lengths[ones])]
-        if size < 2 * len(keys):
+        keys += self._ranks.take(_ranges_before(self._places[ones], self._lengths[ones]))
+        if size < _TABLE_CELLS * len(keys):
             counts = np.bincount(keys)
             pairs = np.flatnonzero(counts != 0)
             return pairs + part.start * part.stop, counts[pairs]
         keys.sort()
         starts = run_starts(keys)
         return keys[starts[:-1]] + np.int64(part.start * part.stop), np.diff(starts)
+
+
+def _ranges_before(ends: Ints, lengths: Ints) -> Ints:
+    """As `ranges`, from their ends. A running sum beats `repeat` on many short ones."""
+    some = (lengths > 0).nonzero()[0]
+    ends, lengths = ends.take(some), lengths.take(some)
+    offsets, jumps = offsets_of(lengths), ends - lengths
+    jumps[1:] -= ends[:-1] - 1
+    steps = np.ones(offsets[-1], dtype=np.intp)
+    steps[offsets[:-1]] = jumps
+    return steps.cumsum(out=steps)
 
 
 class Projection:
@@ -98,11 +119,13 @@ class Projection:
         baskets, items, widths = self._baskets, self._items, self.widths
         holders, offsets = baskets.holders_of(items), offsets_of(baskets.counts[items])
         starts = offsets_of(widths)
-        padded = np.full(64 * starts[-1], baskets.rows)
-        for start, (begin, end) in zip(starts.tolist(), pairwise(offsets.tolist()), strict=False):
-            padded[64 * start : 64 * start + end - begin] = holders[begin:end]
+        # Each word takes the next 64 holders, and then masks those that are not its item's.
+        firsts = 64 * ranges(0 * widths, widths) + offsets[:-1].repeat(widths)
+        spare = np.maximum(firsts + 64 - offsets[1:].repeat(widths), 0)
+        masks, firsts = ALL_ONES >> spare.astype(np.uint64), np.minimum(firsts, len(holders))
+        windows = sliding_window_view(np.pad(holders, (0, 64)), 64)
         columns = np.empty(self.words, dtype=np.uint64)
-        row_words = np.zeros(baskets.rows + 1, dtype=np.uint64)
+        row_words = np.zeros(baskets.rows, dtype=np.uint64)
         by_slab = stable_order(self._second >> 6)
         for begin, end in pairwise(run_starts(self._second[by_slab] >> 6).tolist()):
             report("Packing columns", begin / len(by_slab))
@@ -110,7 +133,7 @@ class Projection:
             first, second = self._first[pairs], self._second[pairs]
             low = int(second[0]) // 64 * 64
             bounds = offsets[low : low + 65]
-            marked = holders[bounds[0] : bounds[-1]]
+            marked = holders[bounds[0] : bounds[-1]].astype(np.intp)
             bits = np.uint64(1) << np.arange(len(bounds) - 1, dtype=np.uint64)
             np.add.at(row_words, marked, np.repeat(bits, np.diff(bounds)))
             runs = run_starts(first)
@@ -119,9 +142,9 @@ class Projection:
             planes = np.empty((64, len(wanted)), dtype=np.uint64)
             for start in range(0, len(wanted), _STEP_SQUARES):
                 step = slice(start, start + _STEP_SQUARES)
-                squares = row_words.take(padded.reshape(-1, 64).take(wanted[step], axis=0).T)
+                squares = row_words.take(windows[firsts[wanted[step]]].T)
                 transpose(squares)
-                planes[:, step] = squares
+                np.bitwise_and(squares, masks[wanted[step]], out=planes[:, step])
             places = np.repeat(offsets_of(widths[owners])[:-1], np.diff(runs))
             places += (second - low) * np.int64(len(wanted))
             cells = ranges(places, widths[first])

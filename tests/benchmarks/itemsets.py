@@ -9,6 +9,7 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from multiprocessing import get_context
 from signal import ITIMER_PROF, setitimer
 
@@ -34,6 +35,8 @@ os.environ.setdefault("RAYON_NUM_THREADS", "1")
 
 MOST_DENSE_CELLS = 40_000_000
 PATIENCE = 30
+# Seconds from which one run is timing enough.
+LONG_RUN = 1.5
 
 
 class Peers:
@@ -48,11 +51,12 @@ class Peers:
         self.matrix.indices = self.matrix.indices.astype(np.int32)
         self.matrix.indptr = self.matrix.indptr.astype(np.int32)
         self.table = self.matrix.toarray() if self.rows * items <= MOST_DENSE_CELLS else None
+        ones = self.matrix.indices.tolist()
+        self.lists = [ones[start:end] for start, end in pairwise(self.matrix.indptr.tolist())]
 
     def pyfim(self, least):
-        lists = [row.tolist() for row in np.split(self.matrix.indices, self.matrix.indptr[1:-1])]
         return {
-            f"pyfim {method}": partial(getattr(fim, method), lists, supp=-least)
+            f"pyfim {method}": partial(getattr(fim, method), self.lists, supp=-least)
             for method in ("relim", "eclat", "fpgrowth", "apriori")
         }
 
@@ -76,8 +80,8 @@ class Peers:
             frame = pd.DataFrame(self.table)
         mine, share = frequent_patterns, self._share(least)
         return {
-            "mlxtend fpgrowth": partial(mine.fpgrowth, frame, share),
             "mlxtend apriori": partial(mine.apriori, frame, share, low_memory=True),
+            "mlxtend fpgrowth": partial(mine.fpgrowth, frame, share),
         }
 
     def _share(self, least):
@@ -104,13 +108,12 @@ class Peers:
         return best
 
     def _attempt(self, work, to_beat, sender):
-        # The first run also pays for imports and for the pages of a new process.
-        setitimer(ITIMER_PROF, 2 * to_beat + 0.15)
-        work()
-        setitimer(ITIMER_PROF, 0)
+        setitimer(ITIMER_PROF, 1.5 * to_beat + 0.15)
         answer, cost = measure(work, most=1)
-        if cost.seconds < 1.5 * to_beat:
-            answer, cost = measure(work, budget=0.3)
+        setitimer(ITIMER_PROF, 0)
+        # The first run also pays for imports and for the pages of a new process.
+        if cost.seconds < LONG_RUN:
+            answer, cost = measure(work, budget=0.3 if cost.seconds < 2 * to_beat else 0.03)
         if cost.seconds < to_beat:
             sender.send((self.counts(answer), cost))
 
