@@ -17,7 +17,7 @@ from veilflow.core.rules.parameters import CONFIDENCE, MAX_ITEMS
 from veilflow.core.rules.release import Release, preview
 from veilflow.core.rules.rules import Rules, mine_rules
 
-_QUICK_ITEMSETS = 1_000
+_AHEAD = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +102,10 @@ def _truth(data: Dataset, settings: Mapping[str, Any]) -> Itemsets:
         mined_at = truth.settings["support"]
         if mined_at == support or (truth.complete and mined_at < support):
             return truth.down_to(support)
-    # A support that has fallen once will fall again, so mine ahead of it while that is cheap.
-    ahead = truth is not None and truth.complete and len(truth) < _QUICK_ITEMSETS
+    # A support that has fallen once will fall again, so mine a few steps ahead of it.
+    ahead = truth is not None and truth.complete
     clear = Release.clear(baskets_of(data))
-    truth = mine_itemsets(clear, support=support / 2 if ahead else support, **limits)
+    truth = mine_itemsets(clear, support=support * _AHEAD if ahead else support, **limits)
     if ahead and not truth.complete:
         truth = mine_itemsets(clear, support=support, **limits)
     kept.clear()

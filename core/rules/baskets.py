@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.progress import report
 from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, pack, words_for
+from veilflow.core.rules.ordering import stable_order
 from veilflow.core.sequences import Sequences
 
 # The most rows, and the most 1s, that weights may expand to.
@@ -17,6 +19,7 @@ MAX_NAMES = 10_000_000
 # A table up to this size (32 MB) keeps the columns that were packed.
 _CACHED_CELLS = 1 << 28
 _PACKING_CELLS = 1 << 20
+_STEP_CLICKS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,14 +47,7 @@ class Baskets:
         report("Making baskets", 0)
         order = sorted(range(len(sequences.names)), key=sequences.names.__getitem__)
         rows = len(sequences)
-        cells = (np.argsort(order) << 32)[sequences.symbols]
-        cells |= np.repeat(np.arange(rows, dtype=np.int32), sequences.lengths)
-        report("Making baskets", 0.2)
-        cells.sort()
-        report("Making baskets", 0.8)
-        cells = cells[np.diff(cells, prepend=-1) != 0]
-        offsets = np.searchsorted(cells, np.arange(len(order) + 1) << 32)
-        holders: Ints = cells.astype(np.int32)
+        holders, offsets = _by_item(sequences, np.argsort(order))
         if sequences.weights is not None:
             copies = _whole_weights(sequences.weights, holders)
             starts = offsets_of(copies)
@@ -137,6 +133,32 @@ class Baskets:
         members = members.reshape(itemsets.shape)
         each = np.arange(len(members))
         return count_extensions(self.columns(items), members.T[:-1], each, members[:, -1])
+
+
+def _by_item(sequences: Sequences, ranks: Ints) -> tuple[Ints, Ints]:
+    """The rows that hold each item in the order of `ranks`, and where each item's rows start."""
+    ranks, lengths, parts = ranks.astype(np.int32), sequences.lengths, []
+    # Each step ends with an array as long as the names, so many names take long steps.
+    marks = np.arange(0, len(sequences.symbols), max(_STEP_CLICKS, 4 * len(ranks)))
+    bounds = np.unique([*np.searchsorted(sequences.offsets, marks), len(sequences)])
+    counts = np.zeros(len(ranks), dtype=np.int64)
+    for first, last in pairwise(bounds.tolist()):
+        report("Making baskets", 0.8 * first / len(sequences))
+        items = ranks[sequences.symbols[sequences.offsets[first] : sequences.offsets[last]]]
+        rows = np.arange(first, last, dtype=np.int32).repeat(lengths[first:last])
+        by_item = stable_order(items)
+        items, rows = items.take(by_item), rows.take(by_item)
+        is_new = np.append(True, (rows[1:] != rows[:-1]) | (items[1:] != items[:-1]))[: len(rows)]
+        more = np.bincount(items[is_new], minlength=len(ranks))
+        parts.append((rows[is_new], more))
+        counts += more
+    offsets = offsets_of(counts)
+    holders, filled = np.empty(offsets[-1], dtype=np.int32), offsets[:-1].copy()
+    for done, (rows, more) in enumerate(parts):
+        report("Making baskets", 0.8 + 0.2 * done / len(parts))
+        holders[ranges(filled, more)] = rows
+        filled += more
+    return holders, offsets
 
 
 def _whole_weights(weights: Floats, holders: Ints) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilflow.core.arrays import Floats, Ints
+from veilflow.core.rules.ordering import run_starts
 
 Bits = NDArray[np.uint64]
 ALL_ONES = np.uint64(2**64 - 1)
@@ -118,28 +119,3 @@ def transpose(squares: Bits) -> None:
         high ^= moved
         moved <<= np.uint64(shift)
         low ^= moved
-
-
-def run_starts(values: NDArray[Any]) -> Ints:
-    """Where each run of equal values starts, followed by their number."""
-    is_new = np.empty(len(values) + 1, dtype=np.bool_)
-    is_new[0] = is_new[-1] = True
-    np.not_equal(values[1:], values[:-1], out=is_new[1:-1])
-    return is_new.nonzero()[0]
-
-
-def stable_order(keys: Ints) -> Ints:
-    """A stable argsort of keys from 0 up, several times faster where key and place fit a word."""
-    shift = len(keys).bit_length()
-    size = int(keys.max(initial=0)).bit_length() + shift
-    if size <= 16 + shift:
-        # NumPy sorts these by radix.
-        return np.argsort(keys.astype(np.uint16), kind="stable")
-    if size > 63:
-        return np.argsort(keys, kind="stable")
-    packed: Ints = keys.astype("int32" if size < 32 else "int64")
-    packed <<= shift
-    packed |= np.arange(len(keys), dtype=packed.dtype)
-    packed.sort()
-    packed &= (1 << shift) - 1
-    return packed.astype(np.int64, copy=False)

@@ -8,9 +8,10 @@ import numpy as np
 from veilflow.core.arrays import Floats, Ints, offsets_of
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, run_starts, words_for
+from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, words_for
 from veilflow.core.rules.merging import merge_equal, merge_neighbours
-from veilflow.core.rules.release import Release
+from veilflow.core.rules.ordering import run_starts
+from veilflow.core.rules.release import Cells, Release
 from veilflow.core.rules.sparse import Companions, Projection
 
 # Work is counted in words of 64 cells compared. The other costs are in the same unit.
@@ -23,6 +24,8 @@ _MERGED_ROW_WORK = 6
 _SETUP_WORK = 200_000
 _PAIRS_BATCH = 1_000_000
 _COUNTING_BATCH = 50_000_000
+# From here a count costs ten times what remembering it does.
+_REMEMBERED_WORDS = 5_000
 
 
 class Budget:
@@ -109,12 +112,27 @@ class Counter:
             costs = np.full(len(item), self._words)
 
             def count(prefixes: Ints, prefix: Ints, item: Ints) -> Ints:
+                if isinstance(self._cells, Cells) and self._words >= _REMEMBERED_WORDS:
+                    return self._recalled(self._cells.counted, columns, prefixes, prefix, item)
                 return count_extensions(columns, prefixes, prefix, item, self._weights)
         else:
             self._budget.exhausted = True
             return item[:0]
         parts = self._budget.batches(costs, _COUNTING_BATCH)
         return np.concatenate([item[:0], *(count(prefixes, prefix[p], item[p]) for p in parts)])
+
+    def _recalled(
+        self, counted: dict[bytes, int], columns: Bits, prefixes: Ints, prefix: Ints, item: Ints
+    ) -> Ints:
+        """Count only what no earlier search did. The budget is charged for all, as ever."""
+        ranks = np.column_stack([prefixes.T[prefix], item])
+        members = self._items[ranks].astype(np.int32, order="C")
+        keys = members.view(f"V{members[0].nbytes}")[:, 0].tolist()
+        counts = np.array([counted.get(key, -1) for key in keys])
+        new = np.flatnonzero(counts < 0)
+        counts[new] = count_extensions(columns, prefixes, prefix[new], item[new])
+        counted.update(zip(keys, counts.tolist(), strict=True))
+        return counts
 
     def _packed(self, prefixes: Ints) -> Bits | None:
         """The columns up to the rarest item in use, if they fit."""

@@ -1,16 +1,20 @@
 """Sessions cut to a few items each, which bounds what a whole session can reveal."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, offsets_of, ranges
+from veilflow.core.arrays import Floats, Ints, offsets_of
+from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.noise import Entropy, secure_words
+from veilflow.core.rules.ordering import earlier_equals, run_starts, stable_order
 from veilflow.core.rules.parameters import MAX_ITEMS
 
 # The share of the 1s that the suggested length keeps.
 _USUALLY_KEPT = 0.9
+_STEP_CELLS = 1 << 16
 
 
 def row_lengths(baskets: Baskets, items: Ints | None = None) -> Ints:
@@ -50,16 +54,40 @@ def cut_rows(
 ) -> Baskets:
     """Only the `items` count and are cut. Rows meet their draws in the order of their `places`."""
     items = np.arange(len(baskets.names)) if items is None else items
-    cells = ranges(baskets.offsets[items], baskets.counts[items])
-    cells = cells[(row_lengths(baskets, items) > longest)[baskets.holders[cells]]]
-    if not len(cells):
+    report("Cutting sessions", 0)
+    cells, lengths = _cells_by_row(baskets, items, places)
+    if lengths.max(initial=0) <= longest:
         return baskets
-    rows = baskets.holders[cells] if places is None else places[baskets.holders[cells]]
-    by_row = np.sort(rows.astype(np.int64) << 32 | cells)
-    rows, cells = by_row >> 32, by_row & (1 << 32) - 1
-    shuffled = cells[np.argsort(rows << 32 | (entropy(len(cells)) >> 32).astype(np.int64))]
+    starts, is_long = offsets_of(lengths), lengths > longest
+    draws = entropy(int(lengths[is_long].sum()))
+    first_draws = offsets_of(lengths * is_long)
     kept = np.ones(len(baskets.holders), dtype=np.bool_)
-    kept[shuffled[longest:][rows[longest:] == rows[:-longest]]] = False
-    offsets = offsets_of(kept.astype(np.int8))[baskets.offsets]
+    by_length = np.flatnonzero(is_long)[stable_order(lengths[is_long])]
+    for begin, end in pairwise(run_starts(lengths[by_length]).tolist()):
+        across = np.arange(lengths[by_length[begin]])
+        step = max(1, _STEP_CELLS // len(across))
+        for start in range(begin, end, step):
+            report("Cutting sessions", 0.5 + 0.5 * start / len(by_length))
+            rows = by_length[start : min(start + step, end), None]
+            shuffled = np.argsort(draws.take(first_draws[rows] + across), axis=1, kind="stable")
+            kept[cells[starts[rows] + shuffled[:, longest:]]] = False
+    offsets = baskets.offsets - np.searchsorted(np.flatnonzero(~kept), baskets.offsets)
     visitors = np.minimum(baskets.visitors, np.diff(offsets))
     return replace(baskets, holders=baskets.holders[kept], offsets=offsets, visitors=visitors)
+
+
+def _cells_by_row(baskets: Baskets, items: Ints, places: Ints | None) -> tuple[Ints, Ints]:
+    """Where the items' 1s stand among the holders, row after row, and each row's length."""
+    items = np.sort(items)
+    counts, rows = baskets.counts[items], baskets.holders_of(items)
+    if places is not None:
+        rows = places.astype(np.int32)[rows]
+    report("Cutting sessions", 0.1)
+    slots, lengths = earlier_equals(rows, offsets_of(counts), baskets.rows)
+    report("Cutting sessions", 0.3)
+    slots += offsets_of(lengths).astype(np.int32)[rows]
+    cells = (baskets.offsets[items] - offsets_of(counts)[:-1]).astype(np.int32).repeat(counts)
+    cells += np.arange(len(cells), dtype=np.int32)
+    by_row = np.empty_like(cells)
+    by_row[slots] = cells
+    return by_row, lengths

@@ -8,11 +8,12 @@ import numpy as np
 
 from veilflow.core.arrays import Floats
 from veilflow.core.rules import notices
-from veilflow.core.rules.bits import short_buffers, stable_order
+from veilflow.core.rules.bits import short_buffers
 from veilflow.core.rules.candidates import Search, singles
 from veilflow.core.rules.estimator import discovery_cutoff, estimate_counts, z_scores
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.levels import Candidates, Level, assemble
+from veilflow.core.rules.ordering import stable_order
 from veilflow.core.rules.parameters import LIMIT, MAX_LENGTH, SUPPORT
 from veilflow.core.rules.release import Release
 

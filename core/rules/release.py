@@ -1,7 +1,7 @@
 """The table that the miner sees: randomised (Algorithm 3), previewed, or clear."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -32,6 +32,8 @@ class Cells:
 
     ones: Bits
     nulls: Bits
+    # The miner's counts by itemset, so that a change of support counts only what is new.
+    counted: dict[bytes, int] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def counts(self) -> Ints:

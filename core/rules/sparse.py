@@ -9,13 +9,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from veilflow.core.arrays import Ints, offsets_of, ranges
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.bits import ALL_ONES, Bits, count_extensions, run_starts, stable_order, transpose
+from veilflow.core.rules.bits import ALL_ONES, Bits, count_extensions, transpose
+from veilflow.core.rules.ordering import earlier_equals, run_starts, stable_order
 
 # Squares of 64 × 64 cells handled in one step, so that they stay in the processor's cache.
 _STEP_SQUARES = 512
 # Pairs are tallied in a table if it has at most so many cells for each; else they are sorted.
 _TABLE_CELLS = 8
-_ONE = np.ones((), dtype=np.int32)
 
 
 class Companions:
@@ -24,14 +24,8 @@ class Companions:
     def __init__(self, baskets: Baskets, items: Ints) -> None:
         holders = baskets.holders_of(items)
         self._offsets = offsets_of(baskets.counts[items])
-        # A counting sort by row: an item has each row once, so its 1s are placed in one step.
-        filled = np.zeros(baskets.rows, dtype=np.int32)
-        self._lengths = np.empty_like(holders)
-        for begin, end in pairwise(self._offsets.tolist()):
-            rows = holders[begin:end].astype(np.intp)
-            self._lengths[begin:end] = earlier = filled.take(rows)
-            filled[rows] = earlier + _ONE
-        self._places = (filled.cumsum(dtype=np.int32) - filled)[holders]
+        self._lengths, of_rows = earlier_equals(holders, self._offsets, baskets.rows)
+        self._places = (of_rows.cumsum(dtype=np.int32) - of_rows)[holders]
         self._places += self._lengths
         ranks = np.arange(len(items), dtype=np.min_scalar_type(len(items)))
         self._ranks = np.empty(len(holders), dtype=ranks.dtype)

@@ -11,7 +11,6 @@ from functools import partial
 import numpy as np
 
 import veilflow
-from veilflow.core.arrays import offsets_of, ranges
 from veilflow.core.dataset import Dataset
 from veilflow.core.evaluation.trial import try_mechanism
 from veilflow.core.progress import watching
@@ -25,13 +24,12 @@ from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.parameters import LIMIT
 from veilflow.core.rules.release import Release, preview
 from veilflow.core.rules.rules import mine_rules
-from veilflow.core.sequences import Sequences
 
 from benchmarks.basket_inputs import dense, sparse
 from benchmarks.harness import Cost, Row, measure
 
-# Sorting and the processor's caches make a unit of a large input cost somewhat more.
-LEAST_RATIO = 0.4
+# A large input outgrows the processor's caches. Quadratic growth would give 0.1.
+LEAST_RATIO = 0.3
 LONGEST_SILENCE = 1.0
 SLIDER_SECONDS = 0.4
 PAGE_LIMIT = 20_000
@@ -72,6 +70,9 @@ def table_steps(sessions, support):
     def fresh():
         return [replace(baskets)]
 
+    def uncounted():
+        return [replace(release, cells=replace(release.cells))]
+
     return {
         "Make baskets": (partial(Baskets.from_sequences, sessions), tuple),
         "Randomise": (partial(veilflow.randomize, data, epsilon=3), tuple),
@@ -80,7 +81,7 @@ def table_steps(sessions, support):
         "Replace columns": (partial(replace_columns, release), tuple),
         "First preview": (partial(preview, mechanism=Mechanism.srrcr()), fresh),
         "Mine clear": (lambda each: mine_itemsets(Release.clear(each), support=support), fresh),
-        "Mine a release": (partial(mine_itemsets, release, support=support), tuple),
+        "Mine a release": (partial(mine_itemsets, support=support), uncounted),
         "EM": (partial(with_em, found, release), tuple),
     }
 
@@ -153,16 +154,14 @@ def slider_rows(name, sessions, supports):
 def five_shops():
     """A million of the shop's sessions, drawn from its own with replacement."""
     shop = veilflow.example("shop").sequences
-    picked = np.random.default_rng(0).integers(len(shop), size=1_000_000)
-    symbols = shop.symbols[ranges(shop.offsets[picked], shop.lengths[picked])]
-    return Sequences(symbols, offsets_of(shop.lengths[picked]), shop.names)
+    return shop.take(np.random.default_rng(0).integers(len(shop), size=1_000_000))
 
 
 def rows():
-    yield from table_rows("rows of 60 items", (200_000, 2_000_000), partial(sparse, items=60), 0.03)
+    yield from table_rows("rows of 60 items", (100_000, 1_000_000), partial(sparse, items=60), 0.03)
     yield from table_rows("items in 20,000 rows", (1_000, 10_000), partial(sparse, 20_000), 0.01)
     baskets = Baskets.from_sequences(dense(10_000, 60))
-    yield from result_rows("clear", Release.clear(baskets), (0.18, 0.12))
-    yield from result_rows("noisy", preview(baskets, Mechanism.srrcr()), (0.18, 0.12))
+    yield from result_rows("clear", Release.clear(baskets), (0.07, 0.035))
+    yield from result_rows("noisy", preview(baskets, Mechanism.srrcr()), (0.07, 0.035))
     yield from slider_rows("Shop", five_shops(), (0.03, 0.003, 0.0002))
     yield from slider_rows("100 items", sparse(1_000_000, 100), (0.03, 0.003, 0.0002))

@@ -1,0 +1,58 @@
+"""Runs and stable orders of whole numbers, found with as little sorting as possible."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veilflow.core.arrays import Ints, offsets_of
+
+# From so many values in a part, a step for each part is quicker than a sort.
+_LONG_PART = 64
+_ONE = np.ones((), dtype=np.int32)
+
+
+def run_starts(values: NDArray[Any]) -> Ints:
+    """Where each run of equal values starts, followed by their number."""
+    is_new = np.empty(len(values) + 1, dtype=np.bool_)
+    is_new[0] = is_new[-1] = True
+    np.not_equal(values[1:], values[:-1], out=is_new[1:-1])
+    return is_new.nonzero()[0]
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of keys from 0 up, several times faster where key and place fit a word."""
+    shift = len(keys).bit_length()
+    size = int(keys.max(initial=0)).bit_length() + shift
+    if size <= 16 + shift:
+        # NumPy sorts these by radix.
+        return np.argsort(keys.astype(np.uint16), kind="stable")
+    if size > 63:
+        return np.argsort(keys, kind="stable")
+    packed: Ints = keys.astype("int32" if size < 32 else "int64")
+    packed <<= shift
+    packed |= np.arange(len(keys), dtype=packed.dtype)
+    packed.sort()
+    packed &= (1 << shift) - 1
+    return packed.astype(np.int64, copy=False)
+
+
+def earlier_equals(values: Ints, offsets: Ints, size: int) -> tuple[Ints, Ints]:
+    """How many equal values precede each, and how often each value below `size` occurs.
+
+    The `offsets` bound parts in which no value repeats.
+
+    >>> [each.tolist() for each in earlier_equals(np.array([0, 2, 2]), np.array([0, 2, 3]), 3)]
+    [[0, 0, 1], [1, 0, 2]]
+    """
+    earlier, seen = np.empty(len(values), dtype=np.int32), np.zeros(size, dtype=np.int32)
+    if len(values) < _LONG_PART * len(offsets):
+        seen[:] = np.bincount(values, minlength=size)
+        earlier[stable_order(values)] = np.arange(len(values)) - offsets_of(seen)[:-1].repeat(seen)
+        return earlier, seen
+    for begin, end in pairwise(offsets.tolist()):
+        part = values[begin:end].astype(np.intp)
+        earlier[begin:end] = so_far = seen.take(part)
+        seen[part] = so_far + _ONE
+    return earlier, seen
