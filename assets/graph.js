@@ -3,8 +3,9 @@ window.veilflow = window.veilflow || {};
 window.dash_clientside = window.dash_clientside || {};
 window.dash_clientside.graph = (() => {
   const byId = (id) => document.getElementById(id);
+  const panel = () => document.querySelector(".graph");
   // `painters` draw on the overlay in order, each with a veilflow.Sketch.
-  const graph = (veilflow.graph = { cy: null, scene: null, painters: [], redraw, drawOverlay, fit });
+  const graph = (veilflow.graph = { cy: null, scene: null, painters: [], redraw, drawOverlay, fit, zoomBy, panBy });
   let requested, awaited, shownData, frame, untouched;
 
   function attach() {
@@ -39,6 +40,17 @@ window.dash_clientside.graph = (() => {
     redraw();
   }
 
+  function zoomBy(steps) {
+    const { cy } = graph;
+    untouched = false;
+    cy.zoom({ level: cy.zoom() * 1.5 ** steps, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } });
+  }
+
+  function panBy(x, y) {
+    untouched = false;
+    graph.cy.panBy({ x, y });
+  }
+
   function redraw() {
     cancelAnimationFrame(frame);
     frame = requestAnimationFrame(() => {
@@ -57,15 +69,13 @@ window.dash_clientside.graph = (() => {
 
   document.addEventListener("painted", ({ detail: { scene } }) => {
     if (!scene || JSON.stringify(scene) === JSON.stringify(requested)) return;
+    panel().classList.add("drawing");
     dash_clientside.set_props("routes-drawn", { data: (requested = scene) });
   });
   document.addEventListener("click", ({ target }) => {
-    if (!target.matches(".zoom")) return;
-    if (target.value === "fit") return fit();
-    const { cy } = graph;
-    untouched = false;
-    const renderedPosition = { x: cy.width() / 2, y: cy.height() / 2 };
-    cy.zoom({ level: cy.zoom() * (target.value === "in" ? 1.5 : 1 / 1.5), renderedPosition });
+    if (!target.matches(".zoom") || !graph.cy) return;
+    if (target.value === "fit") fit();
+    else zoomBy(target.value === "in" ? 1 : -1);
   });
 
   function openWhenMounted(scene) {
@@ -75,6 +85,7 @@ window.dash_clientside.graph = (() => {
     if (!graph.cy || scene.elements.some(({ data }) => !graph.cy.$id(data.id).length)) {
       return void requestAnimationFrame(() => openWhenMounted(scene));
     }
+    panel().classList.remove("drawing");
     const linksOf = Map.groupBy(scene.symbols.keys(), (link) => scene.symbols[link]);
     graph.scene = { ...scene, linksOf: (symbol) => linksOf.get(symbol) ?? [] };
     const busiest = Math.round(scene.busiest).toLocaleString("en");

@@ -1,4 +1,4 @@
-// Hovering and tapping on the graph. On a map the nearest street counts, however thin it is drawn.
+// Hovering and tapping on the graph, by pointer or by keys. On a map the nearest street counts, however thin it is drawn.
 window.veilflow.watchPointer = (cy) => {
   const { graph } = veilflow;
   const [REACH, AS_NEAR] = [9, 3];
@@ -47,16 +47,44 @@ window.veilflow.watchPointer = (cy) => {
   }
 
   const tip = document.getElementById("routes-tip");
-  cy.on("mousemove", (event) => {
-    if (!graph.scene || event.originalEvent.buttons) return;
+  function hover(event) {
     const spot = under(event);
     tip.closest(".canvas").classList.toggle("pointing", spot.symbol !== null);
     tip.textContent = tipFor(event, spot);
     tip.style.left = `${Math.max(0, Math.min(event.renderedPosition.x + 12, cy.width() - tip.offsetWidth - 4))}px`;
     tip.style.top = `${event.renderedPosition.y + 16}px`;
-  });
+  }
+  cy.on("mousemove", (event) => graph.scene && !event.originalEvent.buttons && hover(event));
   const hide = () => (tip.textContent = "");
   cy.on("viewport tap", hide);
   cy.container().addEventListener("mouseleave", hide);
-  cy.on("tap", (event) => graph.scene && veilflow.pages.routes.act({ kind: "tap", ...under(event) }));
+  const tap = (event) => graph.scene && veilflow.pages.routes.act({ kind: "tap", ...under(event) });
+  cy.on("tap", tap);
+
+  // The keys move the map under a ring at its middle, which stands for the pointer.
+  function atRing() {
+    const renderedPosition = { x: cy.width() / 2, y: cy.height() / 2 };
+    const position = { x: (renderedPosition.x - cy.pan().x) / cy.zoom(), y: (renderedPosition.y - cy.pan().y) / cy.zoom() };
+    const gap = (one) => {
+      const { x, y } = one.isNode() ? one.position() : one.midpoint();
+      return Math.hypot(x - position.x, y - position.y) * cy.zoom();
+    };
+    const nearest = graph.scene.lines.length ? { value: Infinity } : cy.$("[symbol]").min(gap);
+    return { target: nearest.value < 3 * REACH ? nearest.ele : cy, position, renderedPosition };
+  }
+
+  const sight = document.querySelector(".sight");
+  const MOVES = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+  const ZOOMS = { "+": 1, "=": 1, "-": -1 };
+  sight.addEventListener("keydown", (event) => {
+    const { key, shiftKey } = event;
+    if (!graph.scene || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (key in MOVES) graph.panBy(...MOVES[key].map((way) => way * (shiftKey ? 3 : 2 * REACH - 2)));
+    else if (key in ZOOMS) graph.zoomBy(ZOOMS[key]);
+    else if (key === "Enter" || key === " ") tap(atRing());
+    else return;
+    event.preventDefault();
+    hover(atRing());
+  });
+  sight.addEventListener("blur", hide);
 };

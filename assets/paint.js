@@ -9,11 +9,18 @@ window.dash_clientside.paint = (() => {
     if (painted.get(id) === html) return;
     painted.set(id, html);
     const element = document.getElementById(id);
-    const focused = element.contains(document.activeElement) && document.activeElement.dataset.name;
+    const focused = element.contains(document.activeElement) && document.activeElement;
     // Setting the scroll position forces a layout, so it is done only where it is needed.
     if (scrolled.delete(element)) element.scrollTop = 0;
     element.innerHTML = html;
-    if (focused) element.querySelector(`[data-name="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+    if (focused && focused !== element) refocus(element, focused.dataset.name);
+  }
+
+  // The keyboard stays on the same control, or where that has gone, in the same part of the page.
+  function refocus(element, name) {
+    const same = name && element.querySelector(`[data-name="${CSS.escape(name)}"]:enabled, [data-name="${CSS.escape(name)}"][tabindex]`);
+    if (!same && !element.hasAttribute("tabindex")) element.tabIndex = -1;
+    (same || element).focus({ preventScroll: true });
   }
   document.addEventListener("scroll", ({ target }) => scrolled.add(target), true);
 

@@ -7,6 +7,7 @@ window.dash_clientside.shell = (() => {
 
   function show(name) {
     document.body.dataset.page = name;
+    document.title = `${document.getElementById(`${name}-link`).textContent} · Veilflow`;
     for (const link of document.querySelectorAll("header nav a")) {
       link.ariaCurrent = link.id === `${name}-link` ? "page" : "false";
     }
@@ -23,6 +24,10 @@ window.dash_clientside.shell = (() => {
     if (event.target.closest("#theme")) {
       localStorage.theme = root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
     }
+    if (event.target.matches(".skip")) {
+      event.preventDefault();
+      document.getElementById(`${document.body.dataset.page}-summary`).focus();
+    }
     const link = event.target.closest("header nav a");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
@@ -30,7 +35,13 @@ window.dash_clientside.shell = (() => {
   });
   window.addEventListener("popstate", () => show(location.pathname.slice(1) || "routes"));
 
+  // A file is being made until it arrives, or the page is painted with the reason why it will not.
+  const saved = () => document.querySelector(".saving")?.classList.remove("saving");
+  window.addEventListener("download", (event) => event.defaultPrevented || event.target.classList.add("saving"));
+  document.addEventListener("painted", ({ detail }) => detail.again || saved());
+
   return {
+    saved: () => void saved(),
     start(firstPage) {
       for (const holder of document.querySelectorAll("[data-markup]")) {
         holder.innerHTML = holder.dataset.markup;

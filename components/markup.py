@@ -68,9 +68,27 @@ def slot(page: str, part: str) -> Markup:
     return tag(f"div.{part}", id=f"{page}-{part}")
 
 
-def holding(component: Callable[..., Any], class_name: str, *children: object) -> Any:
+def summary_slot(page: str) -> Markup:
+    """Screen readers say each new answer, and the skip link leads here."""
+    return tag("div.summary", id=f"{page}-summary", aria_live="polite", tabindex=-1)
+
+
+def rows_slot(page: str, *children: Markup, part: str = "rows") -> Markup:
+    """It scrolls, so the keyboard must reach it even where it holds no control."""
+    return tag(f"div.{part}", *children, id=f"{page}-{part}", tabindex=0)
+
+
+def unseen(text: str) -> Markup:
+    """For screen readers alone."""
+    return tag("span.unseen", text)
+
+
+def holding(
+    component: Callable[..., Any], class_name: str, *children: object, label: str = ""
+) -> Any:
     """A Dash component that `assets/shell.js` fills with this markup."""
-    return component(className=class_name, **{"data-markup": str(joined(children))})
+    named = {"aria-label": label} if label else {}
+    return component(className=class_name, **{"data-markup": str(joined(children))}, **named)
 
 
 def chart(id: str) -> html.Div:

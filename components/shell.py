@@ -1,5 +1,6 @@
 """The frame around the pages. The address holds the page and its settings."""
 
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -29,6 +30,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         page.register(app, workspace)
     app.clientside_callback(ClientsideFunction("shell", "start"), Input("first-page", "data"))
     app.clientside_callback(ClientsideFunction("shell", "fault"), Input("fault", "data"))
+    downloads = [Input(f"{name}-download", "data") for name in PAGES]
+    app.clientside_callback(ClientsideFunction("shell", "saved"), *downloads)
 
     @app.server.after_request  # type: ignore[untyped-decorator]
     def tidy(response: Response) -> Response:
@@ -62,7 +65,7 @@ def _layout(workspace: Workspace) -> Any:
         frames.append(page.frame(page.starting_values(workspace, key, settings)))
     status = holding(html.Div, "", upload.layout(gone))
     stores = dcc.Store("first-page", data=current), dcc.Store("fault")
-    return html.Div([_header(), html.Main(frames), status, *stores])
+    return html.Div([_header(), _tour(), html.Main(frames), status, *stores])
 
 
 def _header() -> Any:
@@ -72,8 +75,26 @@ def _header() -> Any:
     return holding(
         html.Header,
         "",
+        tag("a.skip.button", "Skip to the results", href="#"),
         tag("h1", tag("img", src="/assets/logo.svg", alt=""), "Veilflow"),
-        tag("nav", *links),
+        tag("nav", *links, aria_label="Pages"),
         tag("p", "How people move, without tracking anyone"),
+        tag("button.button", "Tour", id="start-tour", title="A guided tour on the examples"),
         tag("button.button", tag("i"), id="theme", aria_label="Switch between light and dark"),
+    )
+
+
+def _tour() -> Any:
+    """The card that `assets/tour.js` fills. It is no modal, as the pages stay usable."""
+    return holding(
+        partial(html.Div, id="tour", role="dialog", hidden=True),
+        "",
+        tag("div", tag("small"), tag("h2"), tag("p"), aria_live="polite", aria_atomic="true"),
+        tag(
+            "div.bar",
+            tag("button.link", "End tour"),
+            tag("button.button", "Back", value=-1),
+            tag("button.button.primary", "Next", value=1),
+        ),
+        label="Tour",
     )

@@ -29,8 +29,9 @@ def page_rows(request: Request, size: int, keys: Mapping[str, Callable[[], Float
     return order[first : first + ROWS_ON_A_PAGE]
 
 
-def sort_button(request: Request, label: str, key: str) -> Markup:
-    sort = request.settings["sort"]
+def sort_button(request: Request, label: str, key: str, *, own: str = "") -> Markup:
+    """`own` is the key by which the result comes sorted."""
+    sort = request.settings["sort"] or own
     arrow = {key: " ↓", f"-{key}": " ↑"}.get(sort, "")
     changes = {"sort": f"-{key}" if sort == key else key}
     return button(label + arrow, changes, kind="link", data_name=key)

@@ -7,7 +7,7 @@ from dash import html
 from veilflow.components import controls
 from veilflow.components.data import dropped
 from veilflow.components.data.summary import data_view
-from veilflow.components.markup import holding, slot, tag
+from veilflow.components.markup import holding, rows_slot, slot, summary_slot, tag
 from veilflow.components.pages import Page
 
 _KINDS = "Access logs, event tables, order lines, baskets, journeys, counters or road files."
@@ -31,9 +31,9 @@ def _layout() -> list[Any]:
         holding(
             html.Section,
             "results",
-            tag("div.bar", slot("data", "summary"), slot("data", "actions")),
+            tag("div.bar", summary_slot("data"), slot("data", "actions")),
             slot("data", "notices"),
-            tag("div.rows", *parts),
+            rows_slot("data", *parts),
         ),
     ]
 

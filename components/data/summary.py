@@ -1,6 +1,7 @@
 """What a data set holds, as HTML."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 from markupsafe import Markup
@@ -15,6 +16,8 @@ from veilflow.core.formats.parameters import FORMAT
 from veilflow.core.formats.row_accounts import ROW_REASONS
 from veilflow.core.results import amount, counted, percent
 from veilflow.core.routes.counters import OUTSIDE, Counters
+from veilflow.core.routes.network import Network
+from veilflow.core.routes.wording import label, street_name
 from veilflow.core.sequences import Sequences
 from veilflow.core.weblog.parameters import REASONS
 
@@ -30,7 +33,7 @@ _NOUNS = {
 def data_view(request: Request) -> View:
     data, account = request.data, request.data.account
     formats = "; ".join(FORMAT.options[name] for name in data.formats)
-    tiles = tag("div.tiles", *(figure_tile(value, label) for value, label in _figures(data)))
+    tiles = tag("div.tiles", *(figure_tile(*figure) for figure in _figures(data)))
     return {
         "html": {
             "data-summary": joined(
@@ -82,8 +85,8 @@ def _panels(data: Dataset) -> Iterator[Markup]:
         rejects = ([one.file, one.line, one.reason] for one in data.account.rejects[:ROWS_SHOWN])
         yield _panel("The first lines that could not be read", ["File", "Line", "Why"], rejects)
     if data.sequences is not None:
-        yield _commonest(data.sequences)
-        first = ([_steps(names)] for names in data.sequences.to_lists(ROWS_SHOWN))
+        yield _commonest(data.sequences, data.network)
+        first = ([_steps(names, data.network)] for names in data.sequences.to_lists(ROWS_SHOWN))
         yield _panel(f"The first {_nouns(data)[0]}", ["In order"], first)
     if data.counters is not None:
         yield _largest(data.counters)
@@ -106,17 +109,27 @@ def _account(account: LineAccount) -> Markup:
     return tag("section.account", title, tag("div.fates", *parts), tag("ul", *keys))
 
 
-def _steps(names: Sequence[str]) -> Markup:
+def _steps(names: Sequence[str], network: Network | None) -> Markup:
+    if network and network.streets and all(name in network.link_index for name in names):
+        streets = (street_name(network.link_index[name], network) for name in names)
+        names = [street for street, _ in groupby(streets)]
     more = f"and {len(names) - STEPS_SHOWN:,} more" if len(names) > STEPS_SHOWN else None
     return joined([*(tag("span.item", name) for name in names[:STEPS_SHOWN]), more])
 
 
-def _commonest(trips: Sequences) -> Markup:
+def _commonest(trips: Sequences, network: Network | None) -> Markup:
     weights = None if trips.weights is None else np.repeat(trips.weights, trips.lengths)
     visits = np.bincount(trips.symbols, weights, len(trips.names))
     top = np.argsort(-visits, kind="stable")[:ROWS_SHOWN]
-    rows = ([trips.names[i], amount(visits[i])] for i in top)
+    rows = ([_named(trips.names[i], network), amount(visits[i])] for i in top)
     return tag("section.panel", tag("h3", "Most frequent"), table(["Name", "Times"], rows))
+
+
+def _named(symbol: str, network: Network | None) -> Markup:
+    """A link's id stays beside its street, as the commands take ids."""
+    if network and network.streets and symbol in network.link_index:
+        return joined([label(symbol, network), " ", tag("small", symbol)])
+    return joined([symbol])
 
 
 def _largest(counters: Counters) -> Markup:
@@ -138,7 +151,7 @@ def _largest(counters: Counters) -> Markup:
 def _nouns(data: Dataset) -> tuple[str, str]:
     """What the data's sequences are called, and what they are made of."""
     if data.network:
-        return "trips", "links"
+        return "trips", "links used"
     known = (_NOUNS[name] for name in data.formats if name in _NOUNS)
     return next(known, ("sessions or baskets", "pages or items"))
 

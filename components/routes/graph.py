@@ -3,39 +3,39 @@
 from dataclasses import replace
 from typing import Any
 
-import dash_cytoscape as cyto
 from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 
-from veilflow.components.markup import holding, slot, tag
+from veilflow.components.cytoscape import empty_graph
+from veilflow.components.markup import holding, tag
 from veilflow.components.routes.drawing import scene_of
 from veilflow.components.routes.scene import Scene
 from veilflow.components.routes.tools.catalogue import TOOLS
 from veilflow.components.workspace import Workspace
 from veilflow.core.errors import VeilflowError
 
+_KEYS = "Arrows move, with Shift finely · + and − zoom · Enter picks what is under the ring"
+
 
 def graph_panel() -> html.Section:
-    graph = cyto.Cytoscape(
-        id="routes-graph",
-        elements=[],
-        stylesheet=[],
-        layout={"name": "preset", "fit": False},
-        style={"position": "absolute", "inset": 0, "width": "100%", "height": "100%"},
-        autoRefreshLayout=False,
-        autoungrabify=True,
-        autounselectify=True,
-        minZoom=0.05,
-        maxZoom=60,
-    )
     zooms = {"in": ("+", "Zoom in"), "out": ("−", "Zoom out"), "fit": ("Fit", "Show everything")}
     buttons = (
         tag("button.zoom", sign, title=hint, value=way) for way, (sign, hint) in zooms.items()
     )
+    keys = tag("small", _KEYS, id="routes-keys")
+    sight = tag(
+        "div.sight",
+        keys,
+        tabindex=0,
+        role="application",
+        aria_label="Map",
+        aria_describedby="routes-keys",
+    )
+    tip = tag("div.tip", id="routes-tip", role="status")
     canvas = [
         html.Canvas(id="routes-underlay"),
-        graph,
+        empty_graph("routes-graph", zooms=(0.05, 60), draggable=False),
         html.Canvas(id="routes-overlay"),
-        holding(html.Div, "", tag("div.zooms", *buttons), slot("routes", "tip")),
+        holding(html.Div, "", sight, tag("div.zooms", *buttons), tip),
     ]
     legend = holding(
         html.Div,

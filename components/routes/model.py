@@ -10,7 +10,7 @@ from veilflow.components import controls
 from veilflow.components.jobs import Job
 from veilflow.components.markup import tag
 from veilflow.components.pages import Request
-from veilflow.components.routes.tool import automaton, counting
+from veilflow.components.routes.tool import Tool, automaton, counting
 from veilflow.core.analysis.routes import mine_routes
 from veilflow.core.errors import InputError
 from veilflow.core.results import percent
@@ -23,7 +23,7 @@ _MEANWHILE = "local"
 _lock = threading.Lock()
 
 
-def with_ready_model(request: Request, *, fitting: bool) -> tuple[Request, Job | None]:
+def with_ready_model(request: Request, tool: Tool) -> tuple[Request, Job | None]:
     """The request as it can be answered now, and the fit that it is waiting for, if any.
 
     This tab stops waiting for fits with other settings of the same data.
@@ -39,7 +39,7 @@ def with_ready_model(request: Request, *, fitting: bool) -> tuple[Request, Job |
     if request.settings["model"] != "auto" or request.data.network is None:
         return request, None
     meanwhile = replace(request, settings={**request.settings, "model": _MEANWHILE})
-    if not fitting:
+    if tool.own_model(request):
         return meanwhile, None
     with _lock:
         fit = jobs[key] = jobs.get(key) or Job(partial(_prepare, request))

@@ -5,14 +5,25 @@ from dataclasses import replace
 from typing import Any
 
 from dash import html
+from markupsafe import Markup
 
 from veilflow.components import controls
-from veilflow.components.markup import about, chart, holding, notices, slot, tag
-from veilflow.components.pages import DOWNLOADS, Page, Request, View
+from veilflow.components.markup import (
+    about,
+    chart,
+    holding,
+    notices,
+    rows_slot,
+    slot,
+    summary_slot,
+    tag,
+)
+from veilflow.components.pages import DOWNLOADS, Page, Request, Setting, View
 from veilflow.components.routes import model
 from veilflow.components.routes.graph import graph_panel, wire_graph
 from veilflow.components.routes.tool import COUNTING, Answer
 from veilflow.components.routes.tools.catalogue import TOOLS
+from veilflow.components.routes.tools.routes import unused_filter
 from veilflow.components.tables import FIRST_ROW
 from veilflow.core.errors import InputError
 from veilflow.core.formats.export import export_bytes
@@ -34,6 +45,7 @@ _SLIDERS = {
 
 def _layout() -> list[Any]:
     period = tag("select", name="period", id="routes-periods", aria_label="Period")
+    unaffected = " ".join(name for name, tool in TOOLS.items() if not tool.thresholds)
     side = holding(
         html.Aside,
         "controls stack",
@@ -41,14 +53,19 @@ def _layout() -> list[Any]:
         slot("routes", "about"),
         tag("div.period", controls.field("Period", period)),
         tag("div.model", controls.switch(settings.MODEL), slot("routes", "assumption")),
-        *(controls.slider(setting, lowest=lowest) for setting, lowest in _SLIDERS.items()),
+        *(
+            _where_used(setting, controls.slider(setting, lowest=lowest))
+            for setting, lowest in _SLIDERS.items()
+        ),
+        controls.when("tool", unaffected, tag("p.help", "No threshold affects this tool.")),
         controls.folded(
             "More",
-            *map(controls.select, (settings.DEPENDENCE, settings.COUNTERS, BALANCE)),
-            controls.box(settings.MAX_LENGTH, blank="No limit"),
+            _where_used(settings.DEPENDENCE, controls.select(settings.DEPENDENCE)),
+            *map(controls.select, (settings.COUNTERS, BALANCE)),
+            _where_used(settings.MAX_LENGTH, controls.box(settings.MAX_LENGTH, blank="No limit")),
             controls.box(settings.LIMIT),
         ),
-        slot("routes", "method"),
+        _where_used(settings.ALPHA1, slot("routes", "method")),
     )
     tabs = (
         controls.button(tool.title, {"tool": name}, aria_pressed="false", title=tool.help)
@@ -60,24 +77,30 @@ def _layout() -> list[Any]:
     above = holding(
         html.Div,
         "above",
-        tag("div.bar", slot("routes", "summary"), download),
+        tag("div.bar", summary_slot("routes"), download),
         *(controls.when("tool", name, *tool.controls()) for name, tool in TOOLS.items()),
         slot("routes", "fitting"),
         slot("routes", "notices"),
     )
-    results = [above, chart("routes-chart"), holding(html.Div, "below", slot("routes", "rows"))]
+    results = [above, chart("routes-chart"), holding(html.Div, "below", rows_slot("routes"))]
     return [
         side,
-        holding(html.Nav, "tools", *tabs),
+        holding(html.Nav, "tools", *tabs, label="Tools"),
         graph_panel(),
         html.Section(results, className="results"),
     ]
 
 
+def _where_used(threshold: Setting, control: Markup) -> Markup:
+    tools = (name for name, tool in TOOLS.items() if threshold in tool.thresholds)
+    return controls.when("tool", " ".join(tools), control)
+
+
 def _render(request: Request) -> View:
     request, changes = _acted(request)
     data, tool = request.data, TOOLS[request.settings["tool"]]
-    request, fit = model.with_ready_model(request, fitting=tool.fitting)
+    own_model = tool.own_model(request)
+    request, fit = model.with_ready_model(request, tool)
     try:
         answer = tool.answer(request)
     except InputError as obstacle:
@@ -87,11 +110,11 @@ def _render(request: Request) -> View:
     parts = {
         "about": about(data),
         "periods": controls.options({"": "All periods", **periods}),
-        "assumption": model.assumption(request),
+        "assumption": own_model or model.assumption(request),
         "fitting": model.progress(fit),
         "method": model.method(request),
         "summary": answer.summary,
-        "notices": notices(answer.notices),
+        "notices": notices([*answer.notices, *unused_filter(request)]),
         "rows": answer.rows,
     }
     view = answer.view
@@ -127,7 +150,7 @@ def _export(request: Request, kind: str) -> tuple[str, bytes]:
     tool = TOOLS[request.settings["tool"]]
     if tool.result is None:
         raise InputError(f"{tool.title} has no table to download.")
-    request, _ = model.with_ready_model(request, fitting=tool.fitting)
+    request, _ = model.with_ready_model(request, tool)
     return f"veilflow-{tool.name}.{kind}", export_bytes(tool.result(request), kind)
 
 

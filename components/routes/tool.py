@@ -66,15 +66,16 @@ class Tool:
     """`controls` stand above the rows while the tool is open. `result` is what it downloads.
 
     `act` turns something that the user did, such as a tap on the map, into changed settings.
-    `scene` may draw the data in a period in the tool's own way.
+    `scene` may draw the data in a period in the tool's own way. Only the sliders of its
+    `thresholds` are shown. Where it does without fitted destinations, `own_model` says so.
     """
 
     name: str
     title: str
     help: str
     answer: Callable[[Request], Answer]
-    # False where the data changes too often for destinations to be fitted each time.
-    fitting: bool = True
+    thresholds: Sequence[Setting] = parameters.THRESHOLDS
+    own_model: Callable[[Request], str] = lambda request: ""
     settings: Sequence[Setting] = ()
     controls: Callable[[], Sequence[Markup]] = tuple
     result: Callable[[Request], Result] | None = None
@@ -89,6 +90,13 @@ def counting(request: Request, *others: str) -> dict[str, Any]:
 
 def automaton(request: Request) -> Automaton:
     return automaton_of(request.data, **counting(request))
+
+
+def while_counts_change(request: Request) -> str:
+    """The `own_model` of tools whose data changes too often to be fitted each time."""
+    if request.settings["model"] != "auto" or request.data.network is None:
+        return ""
+    return "While the counts change, this tool uses turns only. The other tools fit destinations."
 
 
 def open_street(request: Request, action: Mapping[str, Any]) -> dict[str, Any]:

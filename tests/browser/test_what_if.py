@@ -33,7 +33,7 @@ def test_load_bologna_close_a_street_and_download_the_result(dashboard, real_dat
     expect(dashboard.summary).to_contain_text(f"{amount(expected.automaton.trips)} trips")
     dashboard.press("What if")
     dashboard.press("Close one direction")
-    expect(dashboard.summary).to_have_text("Tap a street on the map")
+    expect(dashboard.summary).to_have_text("Pick a street on the map")
     tap(dashboard, "113")
     expect(dashboard.shown(".tile b")).to_have_text([amount(expected.rerouted), "0"])
     expect(dashboard.shown(".closures")).to_contain_text("keep their origin and destination")
@@ -44,7 +44,7 @@ def test_load_bologna_close_a_street_and_download_the_result(dashboard, real_dat
         {row["symbol"]: row["after"] for row in expected.records()}
     )
     tap(dashboard, "113")
-    expect(dashboard.summary).to_have_text("Tap a street on the map")
+    expect(dashboard.summary).to_have_text("Pick a street on the map")
 
 
 def test_a_reversal_in_the_address_shows_its_routes_and_stranded_trips(dashboard):
@@ -59,7 +59,7 @@ def test_a_reversal_in_the_address_shows_its_routes_and_stranded_trips(dashboard
     dashboard.press("No way out")
     expect(dashboard.shown("td.figure").first).to_have_text(amount(expected.stranded_to.max()))
     dashboard.shown(".closure").click()
-    expect(dashboard.summary).to_have_text("Tap a street on the map")
+    expect(dashboard.summary).to_have_text("Pick a street on the map")
 
 
 def test_a_street_can_be_closed_without_the_map(dashboard):

@@ -74,6 +74,7 @@ BILLBOARDS = Tool(
     help="The streets that together reach the most trips.",
     settings=(AIM, COUNT),
     controls=_controls,
+    thresholds=(),
     answer=_answer,
     result=_result,
     act=open_street,

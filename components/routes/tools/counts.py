@@ -179,6 +179,7 @@ COUNTS = Tool(
     help="Which links were counted, where the counts disagree, and how two periods differ.",
     settings=(Text("against"),),
     controls=_controls,
+    thresholds=(),
     answer=_answer,
     result=_volumes,
     act=open_street,

@@ -13,7 +13,7 @@ from veilflow.components.pages import Request
 from veilflow.components.routes.marks import Dots, Marks, Strokes
 from veilflow.components.routes.scene import Scene
 from veilflow.components.routes.sheet import sheet
-from veilflow.components.routes.tool import Answer, Tool, automaton
+from veilflow.components.routes.tool import Answer, Tool, automaton, while_counts_change
 from veilflow.components.routes.tools.edit_actions import act
 from veilflow.components.routes.tools.edit_panel import (
     Values,
@@ -184,10 +184,11 @@ def _scene(data: Dataset, period: str) -> Scene | None:
 
 EDIT = Tool(
     name="edit",
-    fitting=False,
     title="Edit",
     help="Draw a network, or change a copy of this one, and type counts.",
     controls=_controls,
+    thresholds=(),
+    own_model=while_counts_change,
     answer=_answer,
     act=act,
     scene=_scene,

@@ -36,9 +36,13 @@ def _answer(request: Request) -> Answer:
     )
 
 
+def _between_named(matrix: TripMatrix) -> Floats:
+    return matrix.trips[np.ix_(matrix.entries != OTHER, matrix.exits != OTHER)]
+
+
 def _named_flows(matrix: TripMatrix) -> list[list[str]]:
     """The largest flows between named gates."""
-    trips = matrix.trips[np.ix_(matrix.entries != OTHER, matrix.exits != OTHER)]
+    trips = _between_named(matrix)
     cells = np.argsort(-trips, axis=None, kind="stable")[: min(np.count_nonzero(trips), 300)]
     return [
         [matrix.entry_labels[entry], matrix.exit_labels[exit_], amount(trips[entry, exit_])]
@@ -59,12 +63,9 @@ def _dots(matrix: TripMatrix, side: str, gates: Ints, trips: Floats) -> Dots:
 
 
 def _heat_map(matrix: TripMatrix) -> dict[str, Any]:
-    """The other gates together would outshine each named one, so they do not set the scale."""
-    named = matrix.trips[np.ix_(matrix.entries != OTHER, matrix.exits != OTHER)]
-    entries, exits = (
-        [plain_text(label) for label in labels]
-        for labels in (matrix.entry_labels, matrix.exit_labels)
-    )
+    """The other gates together would outshine each named one, so they are left out."""
+    named = _between_named(matrix)
+    entries, exits = matrix.entry_labels[: named.shape[0]], matrix.exit_labels[: named.shape[1]]
 
     def axis(title: str, labels: list[str]) -> dict[str, Any]:
         short = [plain_text(label, most=15) for label in labels]
@@ -73,8 +74,10 @@ def _heat_map(matrix: TripMatrix) -> dict[str, Any]:
 
     cells = {
         "type": "heatmap",
-        "z": matrix.trips.round(1).tolist(),
-        "text": [[f"{entry} → {exit_}" for exit_ in exits] for entry in entries],
+        "z": named.round(1).tolist(),
+        "text": [
+            [f"{plain_text(entry)} → {plain_text(exit_)}" for exit_ in exits] for entry in entries
+        ],
         "hovertemplate": "%{text}<br>%{z:,.0f} trips<extra></extra>",
         "colorscale": BLUES,
         "zmin": 0,
@@ -85,8 +88,8 @@ def _heat_map(matrix: TripMatrix) -> dict[str, Any]:
     }
     return figure(
         [cells],
-        x={**axis("Exit", matrix.exit_labels), "tickangle": -50},
-        y={**axis("Entry", matrix.entry_labels), "autorange": "reversed"},
+        x={**axis("Busiest exits", exits), "tickangle": -50},
+        y={**axis("Busiest entries", entries), "autorange": "reversed"},
     )
 
 
@@ -94,6 +97,7 @@ GATES = Tool(
     name="gates",
     title="Entry to exit",
     help="How many trips go from each entry to each exit.",
+    thresholds=(),
     answer=_answer,
     result=lambda request: trip_matrix(request.data, **counting(request)),
     act=open_street,

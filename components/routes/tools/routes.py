@@ -23,6 +23,9 @@ _SORTS = {"support": "Trips", "length": "Length", "confidence": "Go on", "lift":
 _PLACES = (START, END, THROUGH)
 _NUMBERS = (MIN_LENGTH, *GAPS)
 _NOUNS = {"routes": "route", "all": "pattern"}
+_CLEARED = {one.name: "" for one in _PLACES} | dict.fromkeys(one.name for one in _NUMBERS)
+# The tools that list or count routes without the filter.
+_UNFILTERED = ("thresholds", "truth", "what-if", "simulate")
 
 
 def _controls() -> list[Markup]:
@@ -56,16 +59,26 @@ def listing_settings(request: Request) -> dict[str, Any]:
     return counting(request, *THRESHOLDS, "show", "limit", *(one.name for one in _NUMBERS)) | places
 
 
+def _is_filtered(request: Request) -> bool:
+    return request.chosen(*_CLEARED) != _CLEARED
+
+
+def unused_filter(request: Request) -> list[str]:
+    if request.settings["tool"] not in _UNFILTERED or not _is_filtered(request):
+        return []
+    return ["The Routes tool's filter by place, length or gaps does not apply here."]
+
+
 def _answer(request: Request) -> Answer:
     found, show = mined(request), request.settings["show"]
     rows = page_rows(request, len(found), {key: partial(_sort_key, found, key) for key in _SORTS})
     cards = (route_card(row, found.trips, request.data.network) for row in found.records(rows))
-    sorts = (sort_button(request, label, key) for key, label in _SORTS.items())
+    own = "length" if show == "routes" else "support"
+    sorts = (sort_button(request, label, key, own=own) for key, label in _SORTS.items())
     listing = [tag("div.sorts", "Sort by", *sorts) if len(found) else None, *cards]
     listing.append(pager(request, len(found)))
-    cleared = {one.name: "" for one in _PLACES} | dict.fromkeys(one.name for one in _NUMBERS)
-    if request.chosen(*cleared) != cleared:
-        undo = controls.button("Clear the filter", cleared, kind="link")
+    if _is_filtered(request):
+        undo = controls.button("Clear the filter", _CLEARED, kind="link")
         listing.insert(0, tag("div.sorts", "The list is filtered.", undo))
     return Answer(
         summary=summary(found, _NOUNS.get(show, f"{show} pattern"), f"{amount(found.trips)} trips"),

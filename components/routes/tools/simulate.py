@@ -18,7 +18,15 @@ from veilflow.components.markup import joined, slot, summary, tag
 from veilflow.components.pages import Request, View
 from veilflow.components.routes.cards import route_card
 from veilflow.components.routes.marks import Marks, Strokes
-from veilflow.components.routes.tool import COUNTING, THRESHOLDS, Answer, Text, Tool, automaton
+from veilflow.components.routes.tool import (
+    COUNTING,
+    THRESHOLDS,
+    Answer,
+    Text,
+    Tool,
+    automaton,
+    while_counts_change,
+)
 from veilflow.components.tables import page_rows, pager
 from veilflow.core.analysis.routes import mine_routes
 from veilflow.core.analysis.simulation import simulate
@@ -211,11 +219,11 @@ def _cars(request: Request, first: int, end: int) -> list[list[str]]:
 
 SIMULATE = Tool(
     name="simulate",
-    fitting=False,
     title="Simulate",
     help="Watch simulated traffic grow, and mine it at any moment.",
     settings=(DRIVERS, SEED, SPEED, Text("last_run")),
     controls=_controls,
+    own_model=while_counts_change,
     answer=_answer,
     result=_mined,
     act=_act,

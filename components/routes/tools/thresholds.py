@@ -49,15 +49,21 @@ def _answer(request: Request) -> Answer:
         return _enough_answer(request)
     curves = _curves(request)
     points = list(zip(*(column.tolist() for column in curves.curve(along)), strict=True))
+    # Of the points that stop at the limit, only the nearest to those that do not says anything.
+    listed = [one for one in points if not one[2]]
+    stopped = [one for one in points if one[2]]
+    listed = sorted(listed + (stopped[-1:] if along == "support" else stopped[:1]))
     choices = (
         controls.button(
             tag("span", percent(value)) + tag("b", f"{'at least ' * cut}{patterns:,}"),
             {along: value},
             kind="found",
+            data_name=value,
+            aria_pressed="false",
         )
-        for value, patterns, cut in points
+        for value, patterns, cut in listed
     )
-    how = "All patterns, as this threshold changes and the others stay. Pick a value to use it."
+    how = "The patterns of the view “All”, as this threshold changes. Pick a value to use it."
     return Answer(
         summary=headline("Patterns", ALONG.options[along].lower()),
         notices=curves.notices,
@@ -105,7 +111,8 @@ def _enough_answer(request: Request) -> Answer:
     lowest = enough.lowest_support
     sentences = [
         enough.summary,
-        f"A route with a share of just σ measures above {percent(max(enough.cut, 0))}, but for α.",
+        f"A route with a share of just σ measures below {percent(max(enough.cut, 0))} only with "
+        "the risk α.",
         f"These trips are enough for any σ from {percent(lowest)} up." if lowest else None,
     ]
     caveat = tag("p.help", "This holds for one route at a time, and covers sampling error only.")

@@ -25,7 +25,7 @@ from veilflow.core.evaluation.routes import (
 )
 from veilflow.core.parameters import Choice
 from veilflow.core.results import counted, percent
-from veilflow.core.routes.parameters import COUNTERS, MAX_LENGTH
+from veilflow.core.routes.parameters import COUNTERS, MAX_LENGTH, SUPPORT
 from veilflow.core.routes.wording import describe, extent
 
 VERDICT = Choice(
@@ -41,7 +41,9 @@ _DOTS = {FOUND: (GREY, "circle"), MISSED: (BLUE, "triangle-down"), INVENTED: (_P
 
 
 def _controls() -> list[Markup]:
-    levels = controls.switch(replace(COUNTERS, options=_LEVELS))
+    levels = tag(
+        "div.bar", tag("b", "Counted"), controls.switch(replace(COUNTERS, options=_LEVELS))
+    )
     return [tag("div.route-truth", levels, slot("routes", "accuracy"), controls.switch(VERDICT))]
 
 
@@ -97,9 +99,9 @@ def _lengths(score: RouteScore) -> Markup:
         for length, one in score.by_length.items()
     )
     how = (
-        f"Patterns of {score.span}, with both tests off. Precision is the share of the estimated "
-        "patterns that are true, and recall the share of the true ones that are found. “Points "
-        "off” is the mean error of their supports, in percentage points."
+        f"Patterns of {score.span}, with gaps of any size and both tests off. Precision is the "
+        "share of the estimated patterns that are true, and recall the share of the true ones that "
+        "are found. “Points off” is the mean error of their supports, in percentage points."
     )
     return table(["Steps", "Found", "Missed", "Invented", "F1"], lines) + tag("p.help", how)
 
@@ -192,6 +194,7 @@ TRUTH = Tool(
     help="How well the routes from counters match the whole trips or sessions.",
     settings=(VERDICT,),
     controls=_controls,
+    thresholds=(SUPPORT, MAX_LENGTH),
     answer=_answer,
     result=_score,
     act=open_street,

@@ -49,6 +49,16 @@ def _controls() -> list[Markup]:
     return [controls.switch(TAP), slot("routes", "closures")]
 
 
+def _own_model(request: Request) -> str:
+    data = request.data
+    if data.network is None or not data.sequences or data.counters is not None:
+        return ""
+    return (
+        "What if re-routes the whole trips themselves, and mines routes before and after with "
+        "turns only, whichever model is picked."
+    )
+
+
 def _network(request: Request) -> Network:
     if request.data.network is None:
         raise InputError("Closing a street needs a road network, and this data has none.")
@@ -131,7 +141,7 @@ def _unchanged(request: Request, network: Network) -> Answer:
     if survey.obstacle:
         raise InputError(str(survey.obstacle))
     return Answer(
-        summary=tag("h2", "Tap a street on the map"),
+        summary=tag("h2", "Pick a street on the map"),
         rows=joined([tag("p.help", ASSUMPTION), rows.busiest(network, survey.volume)]),
         view={"html": {"routes-closures": ""}},
     )
@@ -203,6 +213,7 @@ WHAT_IF = Tool(
     help="Close or reverse streets, and see where their traffic goes.",
     settings=(TAP, COMPARE, *map(Symbols, _CHANGES)),
     controls=_controls,
+    own_model=_own_model,
     answer=_answer,
     result=_result,
     act=_act,

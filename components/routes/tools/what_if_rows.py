@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from veilflow.components import controls
-from veilflow.components.markup import joined, notices, tag
+from veilflow.components.markup import joined, notices, tag, unseen
 from veilflow.components.pages import Request
 from veilflow.components.routes.cards import card
 from veilflow.components.routes.tool import THRESHOLDS
@@ -42,7 +42,7 @@ def busiest(network: Network, volume: Floats) -> Markup:
         )
         for name, link in list(links.items())[:_SHORT_LIST]
     )
-    return table(("Or choose a busy street", "Vehicles", ""), lines)
+    return table(("Or choose a busy street", "Vehicles", unseen("Choose")), lines)
 
 
 def tips(scenario: Scenario, symbols: Collection[str]) -> dict[str, str]:
