@@ -118,16 +118,18 @@ def shared(ours, theirs):
     return both / len(ours), both / len(theirs)
 
 
+def children_seconds():
+    return os.times().children_user + os.times().children_system
+
+
 def spam_seconds(trips, support):
     """Java's CPU time. SPAM must list what `frequent` does, which stands in for it in `covers`."""
     steps = [trip.tolist() for trip in np.split(trips.symbols, trips.offsets[1:-1])]
-    before = os.times()
-    counts, after = spmf.run("SPAM", steps, support)[0], os.times()
+    before = children_seconds()
+    counts = spmf.run("SPAM", steps, support)[0]
     patterns = {tuple(trips.names[step] for step in pattern) for pattern in counts}
     assert patterns == frequent(trips, support), "SPAM and count_patterns disagree."
-    return (
-        after.children_user + after.children_system - before.children_user - before.children_system
-    )
+    return children_seconds() - before
 
 
 def covers(automaton, trips, support=SUPPORT, draws=COVER_DRAWS):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DOCS = Path(__file__).parents[2] / "docs"
-COLOURS_AND_MARKERS = ("#0072b2", "o"), ("#d55e00", "s"), ("#009e73", "^")
+STYLES = ("#0072b2", "o"), ("#d55e00", "s"), ("#009e73", "^")
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,7 @@ def draw(name, *panels):
 
     figure = Figure(figsize=(4.6 * len(panels), 3.4), layout="constrained")
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
-        for (label, y), (colour, marker) in zip(
-            panel.lines.items(), COLOURS_AND_MARKERS, strict=False
-        ):
+        for (label, y), (colour, marker) in zip(panel.lines.items(), STYLES, strict=False):
             axes.plot(panel.x, y, label=label, color=colour, marker=marker, markersize=4)
         axes.set(**panel.axes)
         axes.spines[["top", "right"]].set_visible(False)

@@ -75,15 +75,24 @@ def transitions(rows=1_000_000):
         yield truth, *(f"{a:.3f} / {b:.3f}" for a, b in zip(stated[truth], seen, strict=True))
 
 
-def raw_f1(release, baskets):
-    """Algorithm 4 as printed: every itemset, counted in the noisy table as it stands."""
-    noisy = np.array(release.head(release.rows)) == 1
-    listed, true = (
-        {tuple(items) for members, _ in frequent(table).values() for items in members.tolist()}
-        for table in (baskets_from(noisy), baskets)
-    )
+def itemsets_of(baskets):
+    return {tuple(items) for members, _ in frequent(baskets).values() for items in members.tolist()}
+
+
+def f1_of(listed, baskets):
+    true = itemsets_of(baskets)
     found = len(listed & true)
     return Accuracy.of(found, len(true) - found, len(listed) - found, support_error=0).f1
+
+
+def raw_f1(release, baskets):
+    """Algorithm 4 as printed: every itemset, counted in the noisy table as it stands."""
+    return f1_of(itemsets_of(baskets_from(np.array(release.head(release.rows)) == 1)), baskets)
+
+
+def guessed_f1(baskets):
+    """Every item and every pair, listed without a look at the data."""
+    return f1_of({one for size in (1, 2) for one in combinations(range(ITEMS), size)}, baskets)
 
 
 def outcome(baskets, mechanism, draws=DRAWS):
@@ -98,29 +107,29 @@ def outcome(baskets, mechanism, draws=DRAWS):
     return 100 * np.concatenate(errors).mean(), np.mean(scores)
 
 
-def table_9(baskets):
-    large, frequency = paper_shaped(100 * ROWS), baskets.density
+def table_9_privacy(frequency):
     for (name, mechanism), ratio in zip(TABLE_9.items(), PRIVACY_RATIOS, strict=True):
-        matched = [
-            np.mean([observe(table, mechanism, seed=seed).recovered for seed in range(DRAWS)])
-            for table in (baskets, large)
-        ]
-        raw = [raw_f1(preview(baskets, mechanism, seed=seed), baskets) for seed in range(5)]
-        yield (
-            name[-1],
-            ratio,
-            f"{mechanism.epsilon:.2f}",
-            f"{mechanism.mask_privacy(prior=frequency):.1f}",
-            f"{mechanism.mask_privacy(prior=0.01):.1f}",
-            f"{np.mean(raw):.2f}",
-            f"{outcome(baskets, mechanism)[1]:.2f}",
-            f"{mechanism.rows_needed(margin=0.01, length=2, frequency=frequency):,.0f}",
-            "{:.1f} / {:.1f}".format(*matched),
-        )
+        measures = (f"{mechanism.mask_privacy(prior=prior):.1f}" for prior in (frequency, 0.01))
+        yield name[-1], ratio, f"{mechanism.epsilon:.2f}", *measures
     try:
         Mechanism.srrcr(*TABLE_9_ROW_5)
     except ParameterError as refusal:
-        yield 5, 92.3, refusal, *["–"] * 6
+        yield 5, 92.3, refusal, "–", "–"
+
+
+def table_9_accuracy(baskets):
+    """Each figure for the paper's number of rows, and for a hundred times as many."""
+
+    def figures(table, mechanism):
+        raw = np.mean([raw_f1(preview(table, mechanism, seed=seed), table) for seed in range(5)])
+        matched = [observe(table, mechanism, seed=seed).recovered for seed in range(DRAWS)]
+        return f"{raw:.2f}", f"{outcome(table, mechanism)[1]:.2f}", f"{np.mean(matched):.1f}"
+
+    large = paper_shaped(100 * ROWS)
+    for name, mechanism in TABLE_9.items():
+        both = zip(figures(baskets, mechanism), figures(large, mechanism), strict=True)
+        needed = mechanism.rows_needed(margin=0.01, length=2, frequency=baskets.density)
+        yield name[-1], *map(" / ".join, both), f"{needed:,.0f}"
 
 
 def figure_1(baskets, shares=FIGURE_1_SHARES, draws=DRAWS):
@@ -153,10 +162,10 @@ def against_mask(baskets):
 
 def main() -> None:
     baskets = paper_shaped()
-    itemsets = sum(len(true) for _, true in frequent(baskets).values())
     print(
         f"\n## SRRCR\n\n{baskets.rows:,} rows of {ITEMS} items, {baskets.density * ITEMS:.2f} to a "
-        f"row, and {itemsets} itemsets at a support of {SUPPORT:.0%}."
+        f"row, and {len(itemsets_of(baskets))} itemsets at a support of {SUPPORT:.0%}. Guessing "
+        f"every item and pair has an F1 of {guessed_f1(baskets):.2f}."
     )
     show("Tables 1–3 and 6–8", ["Table", "Held against", "Differences"], worked_example())
     show(
@@ -164,9 +173,16 @@ def main() -> None:
         ["True value", "Shows 0", "Shows 1", "Shows null"],
         transitions(),
     )
-    header = ["Row", "Paper's ratio", "Cell ε", "MASK's measure", "The same at a 1% prior"]
-    header += ["F1, Algorithm 4", "F1, reconstructed", "Rows for ±1 point on a pair"]
-    show("Table 9", [*header, "Columns matched, 1,000 / 100,000 rows"], table_9(baskets))
+    show(
+        "Table 9: privacy",
+        ["Row", "Paper's ratio", "Cell ε", "MASK's measure", "The same at a 1% prior"],
+        table_9_privacy(baskets.density),
+    )
+    show(
+        "Table 9: accuracy at 1,000 / 100,000 rows",
+        ["Row", "F1, Algorithm 4", "F1, reconstructed", "Columns matched", "Rows for ±1 on a pair"],
+        table_9_accuracy(baskets),
+    )
     curves = np.array(list(figure_1(baskets)))
     show(
         "Fig. 1: mean error of the frequent itemsets' supports, in points",
