@@ -124,7 +124,9 @@ def mark_arrows(text: str) -> str:
     text = _QUOTED_PATH.sub(r"\1", text)
     arrow = ">>" if has_double_arrows(text) else ARROW.pattern
     if '"' not in text and "<" not in text:
-        return re.sub(arrow, UNIT_SEPARATOR, text)
+        for mark in (">>",) if arrow == ">>" else ("--->", "-->", "->", "=>", ">", "→"):
+            text = text.replace(mark, UNIT_SEPARATOR)
+        return text
     keep = f"({_QUOTED.pattern}|{_TAG.pattern})"
     return re.sub(f"{keep}|{arrow}", lambda match: match[1] or UNIT_SEPARATOR, text)
 

@@ -11,6 +11,7 @@ from pyarrow import csv
 
 from veilflow.core.formats.parameters import MAX_FILE_BYTES
 from veilflow.core.formats.unpacking import check_size
+from veilflow.core.progress import report
 
 
 def parquet_text(stream: IO[bytes], name: str) -> bytes:
@@ -25,7 +26,7 @@ def parquet_text(stream: IO[bytes], name: str) -> bytes:
         check_size(name, size, MAX_FILE_BYTES)
         coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
         file = ParquetFile(stream, metadata=stored, read_dictionary=sorted(coded))
-        return _text(file.iter_batches(10_000, use_threads=False), name)
+        return _text(file.iter_batches(10_000, use_threads=False), name, stored.num_rows)
     except pa.ArrowException as error:
         raise ValueError(name) from error
 
@@ -35,7 +36,7 @@ def frame_text(frame: Any) -> bytes:
         frame = frame.reset_index(allow_duplicates=True)
     columns = [_frame_column(cells) for _, cells in frame.items()]
     table = pa.table(columns, names=[str(name) for name in frame.columns])
-    return _text(table.to_batches(100_000), "DataFrame")
+    return _text(table.to_batches(100_000), "DataFrame", len(table))
 
 
 def _frame_column(cells: Any) -> Any:
@@ -50,9 +51,12 @@ def _frame_column(cells: Any) -> Any:
     return column
 
 
-def _text(batches: Iterable[Any], name: str) -> bytes:
-    text = io.BytesIO()
+def _text(batches: Iterable[Any], name: str, rows: int) -> bytes:
+    text, done = io.BytesIO(), 0
     for batch in batches:
+        if done:
+            report("Opening", done / max(rows, done))
+        done += len(batch)
         check_size(name, text.tell() + sum(map(_spelled_size, batch.columns)), MAX_FILE_BYTES)
         # pandas saves an index that has no name under a name of this form.
         names = ["" if n.startswith("__index_level_") else n for n in batch.schema.names]

@@ -15,7 +15,9 @@ from veilflow.core.errors import LimitError
 from veilflow.core.formats.parameters import MAX_FILE_BYTES, MAX_LOG_BYTES, MAX_ZIP_DEPTH
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.unpacking import check_size, reported
+from veilflow.core.formats.workbook_limits import check_workbook
 from veilflow.core.formats.workbooks import WORKBOOK_MEMBER, sheets
+from veilflow.core.results import counted
 
 # Office documents are zips too.
 _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
@@ -61,12 +63,7 @@ def unzipped(source: Source, stack: ExitStack, depth: int = 0) -> Iterator[Sourc
         stream = stack.enter_context(io.BytesIO(content) if is_packed else source.opener())
         archive = stack.enter_context(zipfile.ZipFile(stream))
     if WORKBOOK_MEMBER in archive.namelist():
-        with reported(source.name):
-            tables = list(sheets(archive, source.content(), source.name))
-        for title, text in tables or [("", b"")]:
-            is_one = len(tables) < 2
-            name = source.name if is_one else f"{source.name} [{title}]"
-            yield _held(name, text, source.found or not is_one)
+        yield from _sheets(source, archive)
         return
     if _OFFICE_MEMBERS.intersection(archive.namelist()):
         yield source
@@ -86,6 +83,20 @@ def unzipped(source: Source, stack: ExitStack, depth: int = 0) -> Iterator[Sourc
         for file in unzipped(inner, stack, depth + 1):
             yield replace(file, held=file.held + len(content)) if content else file
             content = b""
+
+
+def _sheets(source: Source, archive: zipfile.ZipFile) -> Iterator[Source]:
+    with reported(source.name):
+        errors = check_workbook(archive, source.name)
+        tables = list(sheets(source.content(), source.name))
+    for title, text in tables or [("", b"")]:
+        is_one = len(tables) < 2
+        name = source.name if is_one else f"{source.name} [{title}]"
+        sheet = _held(name, text, source.found or not is_one)
+        if errors:
+            cells = counted(errors, "cell")
+            sheet.notices.append(f"{source.name}: errors such as #N/A were read as blank: {cells}.")
+        yield sheet
 
 
 def only_file(source: Source, stack: ExitStack) -> Source:

@@ -1,4 +1,4 @@
-"""Counters in which each move emits its target, built array-wise from large tables."""
+"""Counters, built array-wise from large tables."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,35 +13,52 @@ from veilflow.core.routes.counters import OUTSIDE, Counters
 from veilflow.core.weblog.columns import Column, matching
 
 
-def page_counters(starts: Sequence[Column], ends: Sequence[Column], counts: Floats) -> Counters:
-    """What `Counters.from_rows` gives, with a blank name for the outside."""
-    pages = Column.joined([*starts, *ends])
+def page_counters(
+    starts: Sequence[Column], ends: Sequence[Column], counts: Floats, emitted: Sequence[Column] = ()
+) -> Counters:
+    """What `Counters.from_rows` gives, with a blank name for the outside or for silence.
+
+    Without the symbols that are `emitted`, each move emits its target.
+    """
+    pages = Column.joined([*starts, *ends, *emitted])
     names = pages.values.to_pylist()
     # The names are sorted, so a blank comes first.
-    codes = pages.codes.reshape(2, -1).T - (names[0] == "")
+    codes = pages.codes.reshape(-1, len(counts)).T - (names[0] == "")
     names = names[names[0] == "" :]
-    states, codes = _in_order_seen(codes.ravel())
-    start, end = codes.reshape(-1, 2).T + 1
-    moves, move = _in_order_seen(start * (len(states) + 1) + end)
-    source, target = (part - 1 for part in np.divmod(moves, len(states) + 1))
-    reached, symbol = _in_order_seen(target)
+    states, places = _in_order_seen(codes[:, :2].ravel())
+    symbols, symbol = _in_order_seen(codes[:, -1])
+    start, end = places.reshape(-1, 2).T
+    _, move = _in_order_seen((start + 1) * (len(states) + 1) + end + 1)
+    if emitted:
+        _, move = _in_order_seen(move * (len(symbols) + 1) + symbol + 1)
+    rows = np.zeros(move.max() + 1, np.int64)
+    rows[move] = np.arange(len(move))
     return Counters(
         states=tuple(names[page] for page in states.tolist()),
-        symbols=tuple(names[page] for page in states[reached].tolist()),
-        source=source,
-        target=target,
-        symbol=symbol,
-        count=sum_by(move, counts, len(moves)),
+        symbols=tuple(names[page] for page in symbols.tolist()),
+        source=start[rows],
+        target=end[rows],
+        symbol=symbol[rows],
+        count=sum_by(move, counts, len(rows)),
     )
 
 
 def has_plain_moves(grid: Grid) -> bool:
-    """False if a row could be a total or a note, or a data frame wrote its ids as 7.0."""
+    """False if a row could be a total or a note, or a data frame wrote its ids as 7.0.
+
+    With symbols, also if one is missing or spare, or if no entry or exit rules out street counts.
+    """
     start, end = grid.columns["from"], grid.columns["to"]
     for column in (start, end):
         if matching(column.values, r"^(\d+\.0)?$").all() or column.matches(TOTAL_ROW).any():
             return False
     is_exit = grid.blank("to")
+    if "symbol" in grid.columns:
+        is_gate = is_exit | grid.blank("from")
+        if not is_gate.any() or (is_gate != grid.blank("symbol")).any():
+            return False
+    if not is_exit.any():
+        return True
     linked = {*end.values.to_pylist(), *start[~is_exit].values.to_pylist()} - {""}
     return linked.issuperset(start[is_exit].values.to_pylist())
 

@@ -27,7 +27,7 @@ from veilflow.core.formats.tables import (
     read_table,
 )
 from veilflow.core.formats.totals import totals_among_moves, without_totals_in
-from veilflow.core.routes.counters import OUTSIDE, SILENT, CounterRow, Counters
+from veilflow.core.routes.counters import Counters
 
 # What an ending such as that of `from_node` says the states are.
 _ENDS = {"": "", "state": "", "id": ""} | {
@@ -79,16 +79,17 @@ def _by_rows(sources: Sequence[Source], options: ReadOptions) -> Parts:
 
 
 def _large_page_counters(sources: Sequence[Source], options: ReadOptions) -> Parts | None:
-    """Large files of nothing but from, to and count are read array-wise."""
+    """Large files of nothing but from, to, count and perhaps symbol are read array-wise."""
     headers = [(source, _given_header(source, options)) for source in sources]
     plain = [
         (source, header)
         for source, header in headers
-        if header and header.positions.keys() == {"from", "to", "count"}
+        if header and header.positions.keys() - {"symbol"} == {"from", "to", "count"}
         if len(header.headings) == len(header.positions)
     ]
     size = sum(len(chunk) for source, _ in plain for chunk in islice(source.chunks(), 1))
-    if len(plain) < len(sources) or size < ARRAY_WISE_FROM:
+    is_mixed = len({len(header.positions) for _, header in plain}) > 1
+    if len(plain) < len(sources) or is_mixed or size < ARRAY_WISE_FROM:
         return None
     from veilflow.core.formats.counter_arrays import has_plain_moves, page_counters
     from veilflow.core.formats.table_arrays import read_grid
@@ -98,7 +99,8 @@ def _large_page_counters(sources: Sequence[Source], options: ReadOptions) -> Par
         return None
     counts = [g.counts("count", options.decimal, np.ones(len(g.lines), np.bool_)) for g in grids]
     starts, ends = ([grid.columns[role] for grid in grids] for role in ("from", "to"))
-    counters = page_counters(starts, ends, np.concatenate(counts))
+    emitted = [grid.columns["symbol"] for grid in grids if "symbol" in grid.columns]
+    counters = page_counters(starts, ends, np.concatenate(counts), emitted)
     return Parts(counters=counters, accounts=[LineAccount(len(grid.lines)) for grid in grids])
 
 
@@ -112,37 +114,27 @@ def counter_table(counters: Counters) -> dict[str, list[Any]]:
     The symbol column is left out if every row emits its `to`. With that column entries are silent,
     so an entry that emits is written as an entry to an added state and a move from there.
     """
-    states = {OUTSIDE: None, **dict(enumerate(counters.states))}
-    symbols = {SILENT: None, **dict(enumerate(counters.symbols))}
-    columns = (counters.source, counters.target, counters.symbol, counters.count)
-    rows: list[CounterRow] = [
-        (states[source], states[target], symbols[symbol], count)
-        for source, target, symbol, count in zip(*(c.tolist() for c in columns), strict=True)
-    ]
-    has_symbols = any(target != symbol for _, target, symbol, _ in rows)
-    if has_symbols:
-        rows = _with_silent_entries(rows, counters.states)
-    table: dict[str, list[Any]] = {"from": [row[0] for row in rows], "to": [row[1] for row in rows]}
-    if has_symbols:
-        table["symbol"] = [row[2] for row in rows]
-    table["count"] = [
-        None if math.isnan(count) else int(count) if count.is_integer() else count
-        for *_, count in rows
-    ]
-    return table
+    # OUTSIDE and SILENT are -1, and so take the last place.
+    states, symbols = (np.array([*n, None], object) for n in (counters.states, counters.symbols))
+    starts, ends = states[counters.source], states[counters.target]
+    emitted, counts = symbols[counters.symbol], counters.count
+    if (ends == emitted).all():
+        return {"from": starts.tolist(), "to": ends.tolist(), "count": _cells(counts.tolist())}
+    entry: dict[str, list[Any]] = {"from": [], "to": [], "symbol": [], "count": []}
+    if (is_emitting := (counters.source < 0) & (counters.symbol >= 0)).any():
+        start = "(start)"
+        while start in counters.states:
+            start += "'"
+        starts[is_emitting] = start
+        total = math.fsum(counts[is_emitting].tolist())
+        entry = {"from": [None], "to": [start], "symbol": [None], "count": [total]}
+    columns = zip(entry.items(), (starts, ends, emitted, counts), strict=True)
+    table = {name: first + cells.tolist() for (name, first), cells in columns}
+    return table | {"count": _cells(table["count"])}
 
 
-def _with_silent_entries(rows: list[CounterRow], states: tuple[str, ...]) -> list[CounterRow]:
-    emitting = [count for source, _, symbol, count in rows if source is None and symbol is not None]
-    if not emitting:
-        return rows
-    start = "(start)"
-    while start in states:
-        start += "'"
-    return [(None, start, None, math.fsum(emitting))] + [
-        (start if source is None and symbol is not None else source, target, symbol, count)
-        for source, target, symbol, count in rows
-    ]
+def _cells(counts: list[float]) -> list[float | None]:
+    return [int(n) if n.is_integer() else None if math.isnan(n) else n for n in counts]
 
 
 def _header(source: Source) -> Header | None:
@@ -164,7 +156,7 @@ def _file(source: Source, options: ReadOptions) -> tuple[CounterFile, LineAccoun
         )
     table = read_table(source, header)
     if not table.lines:
-        raise source.error("there are no counts under the header.", header.line)
+        raise source.error("there are no rows under the header.", header.line)
     states = _FROM.get(heading_key(header.headings[header.positions["from"][0]]), "")
     lines = np.array(table.lines)
     rows = list(_rows(without_totals_in(table, periods.ROLES), options))
@@ -182,8 +174,9 @@ def _rows(table: Table, options: ReadOptions) -> Iterator[Row]:
     silenced = False
     moves = zip(columns["from"], columns["to"], symbols, strict=True)
     times = periods.periods_of(table, moves, options.date_order)
+    lines = source.paced(table.lines, 0.6, 0.8)
     for line, start, end, symbol, count, period in zip(
-        table.lines, columns["from"], columns["to"], symbols, counts, times, strict=True
+        lines, columns["from"], columns["to"], symbols, counts, times, strict=True
     ):
         if not start and not end:
             raise source.error("from and to are both blank.", line)

@@ -36,6 +36,14 @@ def fitting(by_order: dict[str, Floats]) -> dict[str, Floats]:
     return {one: days for one, days in by_order.items() if (np.isnan(days) == is_no_date).all()}
 
 
+def serial_stamp(text: str) -> str:
+    """A spreadsheet's number for a day and time, in ISO 8601. Any other text stays as it is."""
+    if not (serial := re.fullmatch(rf"({_SERIAL.pattern})[.,]([0-9]{{1,20}})", text)):
+        return text
+    seconds = round(86_400 * (float(f"{serial[1]}.{serial[2]}") - _SERIAL_EPOCH))
+    return str(np.datetime64(seconds, "s"))
+
+
 def iso_date(day: float) -> str:
     return datetime.date.fromordinal(_EPOCH + int(day)).isoformat()
 

@@ -7,19 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from veilflow.core.arrays import Bools, Floats, Ints
+from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
 from veilflow.core.formats.dates import clock_seconds, fitting, readings
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.table_arrays import Grid, texts
 from veilflow.core.formats.tables import quoted
-from veilflow.core.weblog.columns import Column, matching, take
+from veilflow.core.weblog.columns import Column, lengths, matching, pieces, take
 
 _SECOND = 10**6
 _STRAY_SHARE = 0.02
 _NUMBER = r"^([+-]?\d[\d.,' ]*([eE][+-]?\d+)?)?$"
 _DOTTED_DATE = r"^\d\d?\.\d\d?\.\d\d(\d\d)?( |$)|^\d{4}\.\d\d?\.\d"
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T ]?([0-2]\d)([0-5]\d)([0-5]\d)(Z?))?$"
-_HALVES = r"^\[?(?P<day>.*?)(?:(?:^|[ T,:_]+)(?P<clock>\d\d?:\d\d.*?))?\]?$"
+_FROM_CLOCK = r"(?s)(^\[?|[ T,:_]+)\d\d?:\d\d.*"
 _WORDING = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -35,6 +35,7 @@ def read_times(grid: Grid, options: ReadOptions, rows: Bools) -> tuple[Floats, b
         values = pc.replace_substring(values, " ::", "")
     elif _are_numbers(column) and "time" in grid.columns:
         return _from_numbers(grid, options, rows)
+    grid.source.advance(0.7)
     found = _iso(values)
     if found is None:
         found = _spelled(grid, Column(column.codes, values), grid.lines[rows], options.date_order)
@@ -97,8 +98,8 @@ def _iso(values: Any) -> Floats | None:
 
 def _spelled(grid: Grid, column: Column, lines: Ints, order: str) -> Floats:
     """Days and times of day repeat far more than whole stamps, so each is read once."""
-    halves = pc.extract_regex(pc.replace_substring(column.values, "\n", " "), _HALVES)
-    day, clock = (Column.of(halves.field(name)) for name in ("day", "clock"))
+    day, clock = _halves(column.values)
+    grid.source.advance(0.8)
     days, clocks = day.values.to_pylist(), clock.values.to_pylist()
     dates = _dates(grid, days, day.codes[column.codes], lines, order)
     if days == [""]:
@@ -110,6 +111,18 @@ def _spelled(grid: Grid, column: Column, lines: Ints, order: str) -> Floats:
     times: Floats = np.round((dates[day.codes] * 86_400 + seconds[clock.codes]) * _SECOND)
     times[matching(column.values, "^$")] = np.nan
     return times
+
+
+def _halves(stamps: Any) -> tuple[Column, Column]:
+    """Each stamp's day and time of day. A pattern with groups would take five times as long."""
+    days = pc.replace_substring_regex(stamps, _FROM_CLOCK, "")
+    sizes = np.column_stack([lengths(days), lengths(stamps) - lengths(days)]).ravel()
+    halves = pieces(stamps.buffers()[2], offsets_of(sizes)).view(pa.string())
+    clocks = take(halves, np.arange(1, len(halves), 2))
+    return (
+        Column.of(days).map(lambda some: pc.utf8_trim(some, "[]")),
+        Column.of(clocks).map(lambda some: pc.utf8_rtrim(pc.utf8_ltrim(some, "[ T,:_"), "]")),
+    )
 
 
 def _dates(grid: Grid, days: list[str], codes: Ints, lines: Ints, order: str) -> Floats:

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, repeat
@@ -19,8 +20,10 @@ from veilflow.core.routes.network import Network
 from veilflow.core.routes.patterns import Patterns
 from veilflow.core.routes.questions.answer import Answer
 
-# A spreadsheet runs a cell that starts with one of these as a formula.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where a spreadsheet would find a formula: one that expects semicolons splits a cell at them.
+# Apostrophes that stand there already get one more, so that reading takes only that one away.
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\n\r]))(?=['"]*[=+@-])|^(?=[\t\r])""")
+_ANY_FORMULA = re.compile(r"""[;\t\n\r]['"=+@\t\r-]""")
 
 
 def export_bytes(result: Result, kind: str, network: Network | None = None) -> bytes:
@@ -60,12 +63,12 @@ def _csv_chunks(result: Result) -> Iterator[bytes]:
     """One row a record. The settings and notices stand in the first row's last cell."""
     # The byte-order mark makes Excel read UTF-8.
     yield codecs.BOM_UTF8
-    notes = chain([notes_of(result)], repeat(""))
+    notes = chain(as_text([notes_of(result)]), repeat(""))
     for number, columns in enumerate(map(flat, batches_of_columns(result))):
         text = io.StringIO()
         writer = csv.writer(text)
         if not number:
-            writer.writerow([*columns, "notes"])
+            writer.writerow(as_text([*columns, "notes"]))
         writer.writerows(zip(*map(as_text, columns.values()), notes, strict=False))
         yield text.getvalue().encode()
 
@@ -85,10 +88,10 @@ def notes_of(result: Result) -> str:
 
 def as_text(values: list[Any]) -> list[Any]:
     """Cells that no spreadsheet runs as formulas. Tables are read back without the apostrophe."""
-    return [
-        f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
-        for value in values
-    ]
+    texts = [value for value in values if isinstance(value, str)]
+    if not _ANY_FORMULA.search("\n" + "\n".join(texts)):
+        return values
+    return [_FORMULA.sub("'", value) if isinstance(value, str) else value for value in values]
 
 
 EXPORTS: dict[str, Callable[[Result], bytes]] = {

@@ -5,11 +5,16 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from veilflow.core.analysis.sessions import BATCH_ROWS
+from veilflow.core.progress import report
+
 
 def json_chunks(outline: Mapping[str, Any]) -> Iterator[bytes]:
     """A value that is an iterator yields batches, which are written as one list."""
     for number, (name, value) in enumerate(outline.items()):
         yield b"%s%s: " % (b", " if number else b"{", _encoded(name))
+        if isinstance(value, list) and len(value) > BATCH_ROWS:
+            value = _batches(value)
         if isinstance(value, Iterator):
             yield b"["
             for place, batch in enumerate(filter(None, value)):
@@ -25,6 +30,12 @@ def joined(chunks: Iterable[bytes]) -> bytes:
     content = io.BytesIO()
     content.writelines(chunks)
     return content.getvalue()
+
+
+def _batches(rows: list[Any]) -> Iterator[list[Any]]:
+    for start in range(0, len(rows), BATCH_ROWS):
+        report("Writing", start / len(rows))
+        yield rows[start : start + BATCH_ROWS]
 
 
 def _encoded(value: object) -> bytes:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from veilflow.core.errors import LimitError
@@ -12,6 +12,8 @@ from veilflow.core.results import Result
 MOST_ROWS = 1_048_575
 _LONGEST_TEXT = 32_767
 _WIDEST_COLUMN = 500
+# The columns are as wide as this many first rows need.
+_FITTED_ROWS = 1000
 
 
 def xlsx_bytes(result: Result) -> bytes:
@@ -45,9 +47,12 @@ def _add_sheet(book: Any, name: str, header: Sequence[str], rows: Iterable[Itera
     sheet.add_write_handler(str, _write_text)
     sheet.write_row(0, 0, header, book.add_format({"bold": True}))
     sheet.freeze_panes(1, 0)
-    for number, row in enumerate(rows, 1):
+    rows = iter(rows)
+    for number, row in enumerate(islice(rows, _FITTED_ROWS), 1):
         sheet.write_row(number, 0, row)
     sheet.autofit(_WIDEST_COLUMN)
+    for number, row in enumerate(rows, _FITTED_ROWS + 1):
+        sheet.write_row(number, 0, row)
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> Any:

@@ -60,7 +60,7 @@ def read_geojson(content: bytes, name: str) -> Network:
 
 def _read_file(source: Source) -> tuple[Parts, list[LinkCount]]:
     document = parse_json(source.text(), source.name)
-    features = features_of(document)
+    features = features_of(document, source)
     points = features.points
     if points:
         lonlat = to_lonlat(np.array([point.lonlat for point in points]), document.get("crs"))
@@ -73,6 +73,7 @@ def _read_file(source: Source) -> tuple[Parts, list[LinkCount]]:
             raise InputError("it holds no LineString that a car may drive")
         return Parts(nodes=None if stations else point_nodes(source, points)), stations
     streets, parts = _street_map(features.parts, document.get("crs"))
+    source.advance(0.6)
     left_out = {
         "lines that cars may not drive": features.closed,
         "lines with no length": len(features.parts) - len(parts),

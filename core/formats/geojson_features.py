@@ -11,6 +11,7 @@ from veilflow.core.arrays import Floats
 from veilflow.core.errors import InputError
 from veilflow.core.formats.feature_counts import Point, counts_in
 from veilflow.core.formats.positions import LONLAT, are_degrees, transformed
+from veilflow.core.formats.sources import Source
 from veilflow.core.formats.street_properties import Street, describe_street, property_texts
 
 
@@ -32,12 +33,12 @@ class Features:
     others: int = 0
 
 
-def features_of(document: Any) -> Features:
+def features_of(document: Any, source: Source) -> Features:
     listed = document.get("features", [document]) if isinstance(document, dict) else None
     if not isinstance(listed, list):
         raise InputError("it holds no list of GeoJSON features")
     features = Features()
-    for number, feature in enumerate(listed, start=1):
+    for number, feature in enumerate(source.paced(listed, 0.1, 0.5), start=1):
         try:
             _add(features, feature, number)
         except InputError as error:

@@ -147,7 +147,7 @@ def _movements(table: Table, links: Links, options: ReadOptions) -> Iterator[Cou
     index = links.network.link_index
     pairs = list(zip(table.columns["ib_link_id"], table.columns["ob_link_id"], strict=True))
     rows = zip(
-        table.lines,
+        table.source.paced(table.lines, 0.6, 1),
         pairs,
         table.cells("node_id"),
         table.cells("allowed_uses"),

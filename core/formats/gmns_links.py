@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,6 +29,7 @@ _NOT_CARS = {
     *("bus", "transit", "rail", "railway", "tram", "ferry", "aeroway"),
 }
 _UNDIRECTED = {"0": True, "false": True, "no": True, "1": False, "true": False, "yes": False}
+_WKT_LINE = re.compile(r"(?i)(?:SRID=\d+;)?(?:MULTI)?LINESTRING[ ZM]*\((.*)")
 _NO_BENDS = np.empty((0, 2))
 
 
@@ -38,6 +40,7 @@ class Links:
     left_out: frozenset[str] = frozenset()
 
 
+@lru_cache(100)
 def carries_cars(allowed_uses: str) -> bool:
     """Uses are named by each data set, so only those that are clearly no cars rule cars out."""
     uses = re.findall(r"\w+", allowed_uses.casefold())
@@ -63,7 +66,8 @@ def read_links(
     seen: set[str] = set()
     # Each link as its row, and whether it runs against the row.
     rows: list[tuple[int, bool]] = []
-    for row, (line, directed) in enumerate(zip(table.lines, table.cells("directed"), strict=True)):
+    lines = source.paced(table.lines, 0.6, 0.7)
+    for row, (line, directed) in enumerate(zip(lines, table.cells("directed"), strict=True)):
         if not starts[row] or not ends[row]:
             raise source.error("a link needs a from_node_id and a to_node_id.", line)
         if ids[row] and ids[row] in seen:
@@ -85,12 +89,13 @@ def read_links(
     if any(names := table.cells("name")):
         network = replace(network, streets=tuple(names[row] for row, _ in rows))
     if nodes:
-        lines = _lines(table, shapes)
-        bends = _bends(network, nodes, [lines[row] for row, _ in rows])
+        drawn = _lines(table, shapes)
+        bends = _bends(network, nodes, [drawn[row] for row, _ in rows])
         network = placed(replace(network, bends=bends), nodes)
     if network.crs:
         speeds = _speeds(table, speed_unit, options)[[row for row, _ in rows]]
-        metres = np.array([length(network.polyline(link)) for link in range(len(rows))])
+        links = source.paced(range(len(rows)), 0.8, 1)
+        metres = np.array([length(network.polyline(link)) for link in links])
         network = replace(network, seconds=3.6 * metres / speeds)
     return Links(network, _counts(table, rows, options), frozenset(ids[row] for row in left_out))
 
@@ -137,16 +142,20 @@ def _lines(table: Table, shapes: Table | None) -> list[Floats]:
 def _wkt_lines(table: Table) -> list[Floats]:
     """Any other kind of geometry, such as a road's outline, gives no points."""
     lines = []
-    for line, text in zip(table.lines, table.cells("geometry"), strict=True):
-        body = re.match(r"(?i)(?:SRID=\d+;)?(?:MULTI)?LINESTRING[ ZM]*\((.*)", text)
-        points = body[1].replace("(", " ").replace(")", " ").split(",") if body else []
+    for line, text in zip(
+        table.source.paced(table.lines, 0.7, 0.8), table.cells("geometry"), strict=True
+    ):
+        if not (body := _WKT_LINE.match(text)):
+            lines.append(_NO_BENDS)
+            continue
+        points = body[1].replace("(", " ").replace(")", " ").split(",")
         try:
             xy = np.array([(float(x), float(y)) for x, y, *_ in map(str.split, points)])
         except ValueError:
             xy = np.array([math.nan])
         if not (abs(xy) < MAX_NUMBER).all():
             raise table.source.error(f"the geometry {quoted(text)} is not valid WKT.", line)
-        lines.append(xy if points else _NO_BENDS)
+        lines.append(xy)
     return lines
 
 

@@ -3,24 +3,21 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints
+from veilflow.core.arrays import Floats
 from veilflow.core.formats.gathering import Count
 from veilflow.core.formats.lookup import Lookup, Misses
+from veilflow.core.formats.nearest_links import NEAR, NearestLinks
 from veilflow.core.formats.periods import Period
-from veilflow.core.formats.positions import LONLAT, transformed
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.tables import heading_key, quoted, standard_cell
 from veilflow.core.formats.totals import is_total
 from veilflow.core.results import counted
 from veilflow.core.routes.streets import REVERSE_SUFFIX, Drawn
-
-# A count further than this from every street, in metres, is on none of them.
-NEAR = 30.0
 
 _COMPASS = {
     spelling: (math.sin(turn * math.pi / 4), math.cos(turn * math.pi / 4))
@@ -68,6 +65,7 @@ class _UnplacedError(Exception):
     """Says why, in words that follow the count's name."""
 
 
+@lru_cache(100)
 def is_two_way(direction: str) -> bool:
     return direction not in _ALONG and (heading_key(direction) in _BOTH or is_total(direction))
 
@@ -89,7 +87,7 @@ def link_volumes(source: Source, rows: Sequence[LinkCount], lookup: Lookup) -> l
     misses = Misses(source)
     rules: Counter[Rule] = Counter()
     found: dict[tuple[Period, int], dict[object, list[float]]] = defaultdict(dict)
-    for row in rows:
+    for row in source.paced(rows, 0.6, 0.9):
         try:
             shares = placer.shares(row)
         except _UnplacedError as cause:
@@ -103,7 +101,7 @@ def link_volumes(source: Source, rows: Sequence[LinkCount], lookup: Lookup) -> l
             found[row.period, link].setdefault(place, []).append(share * row.value)
     misses.report(any_placed=bool(found))
     counts = []
-    for (period, link), places in found.items():
+    for (period, link), places in source.paced(found.items(), 0.9, 1):
         # Places on one link saw the same traffic, and rows of one place saw parts of it.
         known = [values for values in places.values() if not math.isnan(sum(values))]
         rules["mean"] += max(len(known) - 1, 0)
@@ -136,7 +134,7 @@ class _Placer:
         return self._known[key]
 
     def _direction(self, row: LinkCount) -> _Direction:
-        word = heading_key(row.direction)
+        word = row.direction and heading_key(row.direction)
         if (along := _ALONG.get(row.direction, _ALONG.get(word))) is not None:
             return along
         if word in _COMPASS:
@@ -185,19 +183,10 @@ class _Placer:
     def _nearest(
         self, lonlat: tuple[float, float], direction: tuple[float, float] | None
     ) -> set[int]:
-        if (crs := self.lookup.network.crs) is None:
+        if self.lookup.network.crs is None:
             raise self.source.error("the network is not placed on the earth, so points cannot be.")
-        owners, starts, steps = self._segments
-        offsets = transformed(np.array([lonlat]), LONLAT, crs) - starts
-        if not np.isfinite(offsets).all():
+        if (link := self._streets.nearest(lonlat, direction)) is None:
             raise _UnplacedError(f"is over {NEAR:g} m from every street")
-        along = (offsets * steps).sum(axis=1) / np.maximum((steps**2).sum(axis=1), 1e-9)
-        distances = np.hypot(*(offsets - steps * along.clip(0, 1)[:, None]).T)
-        if direction:
-            distances[steps @ direction <= 0.3 * np.hypot(*steps.T)] = np.inf
-        if distances.min() > NEAR:
-            raise _UnplacedError(f"is over {NEAR:g} m from every street")
-        link = int(owners[distances.argmin()])
         return {link} if direction else {link} | self._reverses(link)
 
     def _reverses(self, link: int) -> set[int]:
@@ -212,9 +201,5 @@ class _Placer:
         return network.xy[network.head] - network.xy[network.tail]
 
     @cached_property
-    def _segments(self) -> tuple[Ints, Floats, Floats]:
-        """Each straight piece's link, start and step to its end."""
-        lines = list(map(self.lookup.network.polyline, range(len(self.lookup.ends))))
-        owners = np.repeat(np.arange(len(lines)), [len(line) - 1 for line in lines])
-        starts = np.concatenate([line[:-1] for line in lines])
-        return owners, starts, np.concatenate([line[1:] for line in lines]) - starts
+    def _streets(self) -> NearestLinks:
+        return NearestLinks(self.lookup.network)

@@ -82,10 +82,11 @@ def _kept(grid: Grid, options: ReadOptions) -> _Rows:
     whole: Bools = ~np.logical_or.reduce(list(unwanted.values()))
     if "quantity" in columns:
         # Only the sign matters, however an accounting program writes it.
-        unwanted["return"] = columns["quantity"].matches(r"^[-−–(].*[1-9]|[1-9].*-$")
-        unwanted["zero"] = columns["quantity"].matches(r"^[-+]?[.,]?0[0.,]*([eE].*)?$")
+        quantity = columns["quantity"].map(lambda cells: pc.utf8_normalize(cells, "NFKC"))
+        unwanted["return"] = quantity.matches(r"^[-−–(].*[1-9]|[1-9].*-$")
+        unwanted["zero"] = quantity.matches(r"^[-+]?[.,]?0[0.,]*([eE].*)?$")
         # A row of units may stand under the header.
-        is_wordy = ~columns["quantity"].matches(r"^$|\d")
+        is_wordy = ~quantity.matches(r"^$|\p{Nd}")
         if is_wordy[0] and not is_wordy[1:].any() and len(is_wordy) > 1:
             unwanted = {"total": is_wordy, **unwanted}
     if "lifecycle" in columns and columns["lifecycle"].matches("(?i)^complete$").any():
@@ -99,6 +100,7 @@ def _kept(grid: Grid, options: ReadOptions) -> _Rows:
                 "the time column holds plain numbers, so sessions cannot be cut. Give times, or "
                 "give the visitors as case_column."
             )
+    grid.source.advance(0.9)
     kept, account = grid.sift(unwanted)
     named = {role: columns[role][kept] for role in ("case", "visitor", "item") if role in columns}
     return _Rows(named, None if time is None else time[kept], account)

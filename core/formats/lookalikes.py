@@ -10,6 +10,7 @@ from veilflow.core.formats.xml_elements import root_tag
 
 _CLUTTER_NAME = re.compile(
     r"(\..*|(readme|licen[cs]e|copying|changelog|notice)(\.(txt|html?))?|thumbs\.db|desktop\.ini"
+    r"|.* \[(read ?me|notes?|about|info|legend|instructions|metadata|cover)\]"
     r"|~\$.*|.*\.(md|rst|py|sh|bat|sumocfg|netccfg))",
     re.IGNORECASE,
 )
@@ -126,7 +127,9 @@ def _is_numbered(rows: list[list[str]]) -> bool:
 def _table_kind(rows: list[list[str]]) -> str | None:
     """Baskets differ in length or are alike in kind. A table's columns each have their own kind."""
     if len(rows) < 2:
-        return None
+        keys = {heading_key(cell) for row in rows for cell in row if "/" not in cell}
+        is_header = len(keys) > 1 and all(map(_COLUMN_WORDS.fullmatch, keys))
+        return "a header with no rows under it" if is_header else None
     width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
     filled = [sum(map(bool, row)) for row in rows]
     start = next(at for at, row in enumerate(rows) if len(row) == width)

@@ -61,17 +61,17 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
     content = source.content()
     if source.is_wide:
         content = _DECLARATION.sub("", source.decoded(), count=1).encode()
-    streets, notices = _read_map(content, source.name)
+    streets, notices = _read_map(content, source)
     for notice in notices:
         source.note(notice)
     return Parts(network=streets.network, ways=streets.ways)
 
 
 def read_osm(content: bytes, name: str) -> Network:
-    return _read_map(content, name)[0].network
+    return _read_map(content, Source.from_bytes(name, content))[0].network
 
 
-def _read_map(content: bytes, name: str) -> tuple[StreetMap, list[str]]:
+def _read_map(content: bytes, file: Source) -> tuple[StreetMap, list[str]]:
     """The public streets, without service roads, tracks and paths, and what was left out.
 
     Junctions are named by node id and links by way id (see `build_map`). A way stops at a
@@ -79,13 +79,15 @@ def _read_map(content: bytes, name: str) -> tuple[StreetMap, list[str]]:
     """
     import osmium
 
+    name = file.name
     if _is_pbf(content):
         check_size(name, unpacked_size(content), MAX_FILE_BYTES)
     source = osmium.io.FileBuffer(content, "pbf" if _is_pbf(content) else "osm")
     try:
-        ways, positions, closed = _read_ways(source)
+        ways, positions, closed = _read_ways(source, file)
         nodes = {node for way in ways.values() for node in way.nodes}
         positions |= _read_positions(source, nodes - positions.keys())
+        file.advance(0.5)
         barriers = _read_barriers(source)
         usable = sorted(positions.keys() - barriers)
         point_of = {node: point for point, node in enumerate(usable)}
@@ -96,7 +98,8 @@ def _read_map(content: bytes, name: str) -> tuple[StreetMap, list[str]]:
         raise InputError(f"not valid OpenStreetMap data ({error})", file=name) from error
     if not ways:
         raise InputError("it holds no street that a car may drive", file=name)
-    lines = [line for way in sorted(ways) for line in _lines(str(way), ways[way], point_of)]
+    ordered = file.paced(sorted(ways), 0.6, 0.7)
+    lines = [line for way in ordered for line in _lines(str(way), ways[way], point_of)]
     if not lines:
         raise InputError("its streets have no positions: export their nodes too", file=name)
     xy, crs = to_local_plane(np.array([positions[node] for node in usable]))
@@ -106,14 +109,16 @@ def _read_map(content: bytes, name: str) -> tuple[StreetMap, list[str]]:
         "have no two usable nodes": len(ways) - len({line.id for line in lines}),
     }
     notices = [f"ways that {why} were left out: {n:,}." for why, n in left_out.items() if n]
-    return build_map(lines, xy, names, crs=crs, restrictions=restrictions).merged(), notices
+    streets = build_map(lines, xy, names, crs=crs, restrictions=restrictions)
+    file.advance(0.85)
+    return streets.merged(), notices
 
 
 def _is_pbf(head: bytes) -> bool:
     return head[4:15] == b"\n\tOSMHeader"
 
 
-def _read_ways(source: FileBuffer) -> tuple[dict[int, _Way], Positions, int]:
+def _read_ways(source: FileBuffer, file: Source) -> tuple[dict[int, _Way], Positions, int]:
     """The drivable ways, any positions in them (Overpass's `out geom`), and how many others."""
     import osmium
 
@@ -122,6 +127,9 @@ def _read_ways(source: FileBuffer) -> tuple[dict[int, _Way], Positions, int]:
     roads = osmium.filter.KeyFilter("highway")
     for way in osmium.FileProcessor(source, osmium.osm.WAY).with_filter(roads):
         assert isinstance(way, osmium.osm.Way)
+        if not (len(ways) + others + 1) % 2000:
+            # How many ways there are is not known yet.
+            file.advance(0.1 + 0.3 * points / (points + 10**5))
         tags = dict(way.tags)
         speeds = driving_speeds(tags)
         if way.visible and any(speeds):

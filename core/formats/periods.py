@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from veilflow.core.arrays import Floats
-from veilflow.core.formats.dates import fitting, hour_of_day, iso_date, readings
+from veilflow.core.formats.dates import fitting, hour_of_day, iso_date, readings, serial_stamp
 from veilflow.core.formats.tables import Table, standard_cell
 
 ROLES = {
@@ -52,6 +52,7 @@ def periods_of(table: Table, keys: Iterable[object], date_order: str) -> list[Pe
     """Each row's period. `keys` says what each row counts."""
     blank = [""] * len(table.lines)
     day, name, time, begin, end = (table.columns.get(role, blank) for role in ROLES)
+    day, time, begin, end = map(_without_serials, (day, time, begin, end))
     if any(time) and not any(map(_CLOCK.search, time)) and len(set(keys)) == len(time):
         table.source.note("the time column was not used, as it holds no times of day.")
         time = blank
@@ -61,6 +62,19 @@ def periods_of(table: Table, keys: Iterable[object], date_order: str) -> list[Pe
     dates = iso_dates([*{period.day for period in spelled.values()}], date_order)
     dated = {one: p._replace(day=dates.get(p.day, p.day)) for one, p in spelled.items()}
     return [dated[one] for one in cells]
+
+
+def _without_serials(cells: list[str]) -> list[str]:
+    """Seconds such as 45000.5 could pass for a spreadsheet's days, whose fractions are longer."""
+    distinct = set(cells) - {""}
+    if not any(re.fullmatch(r"\d{5}[.,]\d\d0*[1-9]\d*", cell) for cell in distinct):
+        return cells
+    stamps = {cell: serial_stamp(cell if not cell.isdigit() else f"{cell}.0") for cell in distinct}
+    return (
+        [stamps.get(cell, "") for cell in cells]
+        if all("T" in s for s in stamps.values())
+        else cells
+    )
 
 
 def named_alike(periods: Iterable[Period]) -> dict[Period, Period]:

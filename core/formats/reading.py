@@ -77,6 +77,8 @@ def read(
         _watch([file for group in groups.values() for file in group], progress)
         for format_name, group in groups.items():
             _note_copies(group)
+            if format_name == FALLBACK:
+                _note_sheets(group)
             parts = FORMATS[format_name].read(group, settings)
             named.append((_name([file.name for file in group]), parts))
         placement = stack.enter_context(placed(scheduler))
@@ -183,6 +185,13 @@ def _note_copies(files: Sequence[Source]) -> None:
     for file in files:
         if (first := first_with.setdefault(file.head, file)) is not file:
             file.note(f"it starts exactly as {first.name} does, and both were counted.")
+
+
+def _note_sheets(files: Sequence[Source]) -> None:
+    """A sheet of remarks passes for baskets too."""
+    sheets = [file for file in files if file.found and file.name.endswith("]")]
+    for sheet in sheets[1:]:
+        sheet.note(f"its rows were read as paths or baskets, with those of {sheets[0].name}.")
 
 
 def _looks(file: Source) -> str | None:

@@ -5,24 +5,27 @@ import io
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
+from veilflow.core.analysis.sessions import BATCH_ROWS
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.formats.containers import only_file, sources_at
-from veilflow.core.formats.export import EXPORTS, as_text
+from veilflow.core.formats.export import EXPORTS, as_text, export_chunks
 from veilflow.core.formats.key_file import key_bytes, key_in
 from veilflow.core.formats.public_items import read_item_list
 from veilflow.core.formats.release_file import release_bytes
 from veilflow.core.formats.sources import Source
+from veilflow.core.progress import report
 from veilflow.core.results import Result
 from veilflow.core.rules.key import Key, replace_columns
 from veilflow.core.rules.release import Release
 
 FilePath = str | os.PathLike[str]
+_OPEN_FILES = Path("/proc/self/fd")
 
 
 def save(result: Result, path: FilePath) -> None:
@@ -32,7 +35,8 @@ def save(result: Result, path: FilePath) -> None:
             f"Expected a result, not a {type(result).__name__}. "
             "Data is written by save_release(), save_counters() or save_network()."
         )
-    write_files({Path(path): exporter_for(path)(result)})
+    exporter_for(path)
+    write_files({Path(path): export_chunks(result, _extension(path))})
 
 
 def exporter_for(path: FilePath) -> Callable[[Result], bytes]:
@@ -76,9 +80,19 @@ def save_counters(data: Dataset, path: FilePath) -> None:
             "share with count(epsilon=...).",
             file=data.name,
         )
-    table, text = counter_table(counters), io.StringIO()
-    csv.writer(text).writerows([table, *zip(*map(as_text, table.values()), strict=True)])
-    write_files({Path(path): text.getvalue().encode()})
+    write_files({Path(path): _table_chunks(counter_table(counters))})
+
+
+def _table_chunks(table: Mapping[str, list[Any]]) -> Iterator[bytes]:
+    yield f"{','.join(table)}\r\n".encode()
+    rows = max(map(len, table.values()))
+    for start in range(0, rows, BATCH_ROWS):
+        if start:
+            report("Writing", start / rows)
+        text = io.StringIO()
+        columns = (as_text(cells[start : start + BATCH_ROWS]) for cells in table.values())
+        csv.writer(text).writerows(zip(*columns, strict=True))
+        yield text.getvalue().encode()
 
 
 def _check_csv_name(path: FilePath, what: str) -> None:
@@ -107,7 +121,9 @@ def _file_at(path: Path) -> Source:
     return next(sources_at(path))
 
 
-def write_files(contents: Mapping[Path, bytes], *, private: Path | None = None) -> None:
+def write_files(
+    contents: Mapping[Path, bytes | Iterable[bytes]], *, private: Path | None = None
+) -> None:
     """No file is replaced until all are written. Only its owner may read the `private` one."""
     drafts = {path: path.parent / f".veilflow-{secrets.token_hex(6)}" for path in contents}
     try:
@@ -115,7 +131,8 @@ def write_files(contents: Mapping[Path, bytes], *, private: Path | None = None) 
             with _naming(path):
                 if path.is_dir():
                     raise IsADirectoryError(0, "It is a folder")
-                _write_draft(drafts[path], content, 0o600 if path == private else 0o666)
+                chunks = [content] if isinstance(content, bytes) else content
+                _write_draft(drafts[path], chunks, 0o600 if path == private else 0o666)
                 if path != private and path.is_file():
                     shutil.copymode(path, drafts[path])
         for path, draft in drafts.items():
@@ -127,24 +144,21 @@ def write_files(contents: Mapping[Path, bytes], *, private: Path | None = None) 
                 draft.unlink()
 
 
-def _write_draft(draft: Path, content: bytes, mode: int) -> None:
+def _write_draft(draft: Path, chunks: Iterable[bytes], mode: int) -> None:
     """On Linux the draft gets its name once it is whole, so a killed process leaves no part."""
+    unnamed = None
     with suppress(AttributeError, OSError):
+        _OPEN_FILES.stat()
         unnamed = os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, mode)
-        with os.fdopen(unnamed, "wb") as file:
-            _write_through(file, content)
+    if unnamed is None:
+        draft.touch(mode, exist_ok=False)
+    with draft.open("wb") if unnamed is None else os.fdopen(unnamed, "wb") as file:
+        file.writelines(chunks)
+        file.flush()
+        os.fsync(file.fileno())
+        if unnamed is not None:
             # Only with a descriptor does Python ask the system to follow the link.
-            os.link(f"/proc/self/fd/{unnamed}", draft, src_dir_fd=unnamed)
-            return
-    draft.touch(mode, exist_ok=False)
-    with draft.open("wb") as file:
-        _write_through(file, content)
-
-
-def _write_through(file: BinaryIO, content: bytes) -> None:
-    file.write(content)
-    file.flush()
-    os.fsync(file.fileno())
+            os.link(_OPEN_FILES / str(unnamed), draft, src_dir_fd=unnamed)
 
 
 @contextmanager

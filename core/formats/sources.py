@@ -3,11 +3,11 @@
 import codecs
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import IO
+from typing import IO, TypeVar
 
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.formats.parameters import (
@@ -23,8 +23,11 @@ BLOCK_BYTES = 1 << 22
 # A head holds this many lines, however wide a table is.
 _HEAD_LINES = 8
 
-# The first that fits is taken: on short files the detector's own ranking misspells names.
+_PACE = 2000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NOT_ASCII = bytes(range(128, 256))
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,13 @@ class Source:
         for watcher in self.watchers:
             watcher(share)
 
+    def paced(self, items: Collection[_Item], start: float, end: float) -> Iterator[_Item]:
+        """The items of a long loop, which is the reader's work between these two shares."""
+        for done, item in enumerate(items, 1):
+            if not done % _PACE:
+                self.advance(start + (end - start) * done / len(items))
+            yield item
+
     @cached_property
     def head(self) -> bytes:
         """The first unpacked bytes."""
@@ -77,8 +87,11 @@ class Source:
     @cached_property
     def sample(self) -> str:
         """The first whole lines as rough text: enough to recognise a format by."""
-        text = self._whole_lines("utf-16" if self.is_wide else "utf-8")
-        return self._whole_lines("cp1252") if "\ufffd" in text[:-1] and not self.is_wide else text
+        # The head may end within a character.
+        whole = self.head if self.is_short else self.head.rstrip(_NOT_ASCII)
+        encoding = "utf_16" if self.is_wide else _encoding_of(whole) or "utf_8"
+        text = plain_text(self.head.decode(encoding, errors="replace"))
+        return text if self.is_short else text.rpartition("\n")[0] or text
 
     @cached_property
     def sample_lines(self) -> list[str]:
@@ -94,32 +107,27 @@ class Source:
             self.advance(part * share)
             yield chunk
 
-    def utf8_chunks(self, limit: int = MAX_FILE_BYTES) -> Iterator[bytes]:
+    def utf8_chunks(self, limit: int = MAX_FILE_BYTES, *, part: float = 1) -> Iterator[bytes]:
         """As `chunks`, with UTF-16 as UTF-8."""
+        chunks = self.chunks(limit, part=part)
         if not self.is_wide:
-            return self.chunks(limit)
-        return (
-            text.encode() for text in codecs.iterdecode(self.chunks(limit), "utf-16", "replace")
-        )
+            return chunks
+        return (text.encode() for text in codecs.iterdecode(chunks, "utf-16", "replace"))
 
     def content(self) -> bytes:
         return b"".join(self.chunks(part=0.1))
 
     def decoded(self) -> str:
         """The whole file as text, with every character as it was written."""
-        from charset_normalizer import from_bytes
-
-        matches = from_bytes(
-            self.content(), cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-        )
-        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        if match is None:
+        content = self.content()
+        if (encoding := _encoding_of(content)) is None:
             raise self.error("the text encoding is not recognised. Save the file as UTF-8.")
-        if match.encoding == "cp1252":
-            if re.search("Ã[¡-¿]", str(match)):
+        text = content.decode(encoding).removeprefix("\ufeff")
+        if encoding == "cp1252":
+            if re.search("Ã[¡-¿]", text):
                 raise self.error("it mixes UTF-8 with another encoding. Save the file as UTF-8.")
             self.note("read as Windows-1252. If names look wrong, save the file as UTF-8.")
-        return str(match)
+        return text
 
     def text(self) -> str:
         """The whole file as plain text, with every line ending as a line feed."""
@@ -142,10 +150,6 @@ class Source:
     def long_line(self) -> LimitError:
         return LimitError(f"{self.name}: a line is over {in_units(MAX_LINE_BYTES)} long.")
 
-    def _whole_lines(self, encoding: str) -> str:
-        text = plain_text(self.head.decode(encoding, errors="replace"))
-        return text if self.is_short else text.rpartition("\n")[0] or text
-
     @cached_property
     def _start(self) -> tuple[bytes, bool]:
         with unpacked(self.name, self.opener) as (stream, _):
@@ -165,6 +169,16 @@ class Source:
         with unpacked(self.name, self.opener) as (stream, packed):
             while chunk := stream.read(BLOCK_BYTES):
                 yield chunk, packed.tell() / max(size, 1)
+
+
+def _encoding_of(content: bytes) -> str | None:
+    """The first that fits: on short files the detector's own ranking misspells names."""
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(
+        content, 1, 64, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
 
 
 def unzipped(source: Source, stack: ExitStack) -> Iterator[Source]:

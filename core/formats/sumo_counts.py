@@ -145,7 +145,7 @@ def _join(files: Sequence[_File], ground: Ground) -> Parts:
         if len(known) < len(lookup.ends) * len(periods) and _is_whole_run(known, lookup):
             file.source.note("its edges carry all traffic, so those that it leaves out have none.")
             counts += [Count(period, kind, REST, 0.0) for period in periods for kind in _OF_EDGES]
-        for edge in known:
+        for edge in file.source.paced(known, 0.6, 1):
             if not (edge.by_lane and (edge.id, edge.period) in whole):
                 counts += _edge_counts(edge, lookup.network.link_index[edge.id])
     return Parts(network=built, counts=_as_fractions(counts, files))

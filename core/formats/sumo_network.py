@@ -57,7 +57,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
             origin = next(iter(_points(element, "netOffset")), origin)
     if not edges:
         raise source.error("the network has no edges.")
-    return Parts(network=_network(edges, positions, connections, origin, crs))
+    return Parts(network=_network(edges, positions, connections, origin, crs, source))
 
 
 def _network(
@@ -66,10 +66,11 @@ def _network(
     connections: list[tuple[str, str]],
     origin: Point,
     crs: str | None,
+    source: Source,
 ) -> Network:
     junctions: dict[str, int] = {}
     ends: list[int] = []
-    for edge in edges.values():
+    for edge in source.paced(edges.values(), 0.6, 0.7):
         for end in ("from", "to"):
             if (junction := edge.element.required(end)) not in positions:
                 raise edge.element.invalid(end, "a junction of the network")
@@ -83,7 +84,7 @@ def _network(
         head=np.array(ends[1::2]),
         xy=np.array([positions[junction] for junction in junctions]) - origin,
         crs=crs,
-        bends=tuple(_bends(edge, positions) - origin for edge in edges.values()),
+        bends=tuple(_bends(e, positions) - origin for e in source.paced(edges.values(), 0.7, 1)),
         streets=tuple(edge.element.attributes.get("name", "") for edge in edges.values()),
         seconds=_seconds(list(edges.values())),
         turns=np.array(sorted(turns), dtype=np.int64).reshape(-1, 2) if connections else None,

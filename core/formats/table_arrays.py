@@ -1,23 +1,30 @@
-"""A table's columns as arrays. Arrow parses a regular table, and `tables.py` any other."""
+"""A table's columns as arrays. Arrow parses the regular rows, and `tables.py` any others."""
 
-import csv
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
 from veilflow.core.dataset import LineAccount
 from veilflow.core.formats.numbers import read_numbers
+from veilflow.core.formats.regular_rows import regular_rows
 from veilflow.core.formats.row_accounts import sift
 from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import GUARD, Header, Table, body_of, cells_by_row
-from veilflow.core.weblog.columns import Column, matching, pieces, take
+from veilflow.core.formats.tables import (
+    GUARD,
+    Header,
+    Row,
+    Table,
+    body_of,
+    cells_by_row,
+    rows_from,
+    rows_of,
+)
+from veilflow.core.weblog.columns import Column, pieces, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +79,33 @@ def read_grid(source: Source, header: Header) -> Grid:
 def read_columns(
     source: Source, header: Header, body: str, positions: Sequence[int]
 ) -> tuple[Ints, list[Column]]:
-    if (parsed := _regular(header, body, positions)) is None:
-        numbers, rows = cells_by_row(source, header, body, max(positions) + 1)
-        parsed = np.array(numbers, np.int64), [texts(r[at] for r in rows) for at in positions]
-    lines, cells = parsed
-    return lines, [Column.of(column).map(_tidied) for column in cells]
+    every = lines_of(body)
+    source.advance(0.15)
+    regular = regular_rows(header, every, positions, has_quotes='"' in body)
+    rest = _rows_at(source, header, every, regular.others) if regular else None
+    numbers, rows = cells_by_row(
+        source, header, rest or rows_from(source, header, body), max(positions) + 1
+    )
+    lines = np.array(numbers, np.int64)
+    cells = [texts(row[at] for row in rows) for at in positions]
+    if regular and not rows:
+        lines, cells = regular.rows + header.line, regular.columns
+    elif regular:
+        lines = np.concatenate([regular.rows + header.line, lines])
+        order = lines.argsort(kind="stable")
+        both = zip(regular.columns, cells, strict=True)
+        lines, cells = lines[order], [take(pa.concat_arrays(pair), order) for pair in both]
+    columns: list[Column] = []
+    for column in cells:
+        source.advance(0.4 + 0.2 * len(columns) / len(cells))
+        columns.append(_tidied(Column.of(column)))
+    return lines, columns
+
+
+def _rows_at(source: Source, header: Header, lines: Any, places: Ints) -> Iterator[Row]:
+    text = "".join(take(lines, places).to_pylist())
+    for line, cells in rows_of(source, text, header.delimiter, has_quotes=header.has_quotes):
+        yield header.line + int(places[line - 1]), cells
 
 
 def spelled(column: Column) -> list[str]:
@@ -98,56 +127,8 @@ def lines_of(text: str) -> Any:
     return pieces(data, np.concatenate([[0], ends])).view(pa.string())
 
 
-def _tidied(cells: Any) -> Any:
-    cells = pc.utf8_trim_whitespace(cells)
-    if pc.any(pc.starts_with(cells, "'")).as_py():
-        return pc.replace_substring_regex(cells, GUARD.pattern, r"\1")
-    return cells
-
-
-def _regular(header: Header, body: str, positions: Sequence[int]) -> tuple[Ints, list[Any]] | None:
-    """None unless each row is one line, is as wide as the header, and has plain quoting."""
-    if header.delimiter == " " or not (header.is_data or header.headings[-1]):
-        return None
-    lines, mark = lines_of(body), re.escape(header.delimiter).replace("\\\t", "\t")
-    if pc.max(pc.binary_length(lines)).as_py() > csv.field_size_limit():
-        return None
-    if header.has_quotes and '"' in body:
-        cell = rf'("([^"]|"")*"| *([^" {mark}][^{mark}]*)?)'
-        if not matching(lines, rf"^{cell}({mark}{cell})*\n$").all():
-            return None
-    nothing = rf'^(\s|{mark}|""{mark}|""\n)*$' if header.has_quotes else rf"^(\s|{mark})*$"
-    rows = np.flatnonzero(~matching(lines, nothing))[not header.is_data :]
-    if not len(rows):
-        return None
-    names = [str(at) for at in range(len(header.headings))]
-    wanted = [names[at] for at in positions]
-    lines = take(lines, rows)
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
-            arrow_csv.ParseOptions(
-                delimiter=header.delimiter, quote_char='"' if header.has_quotes else False
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string()), include_columns=sorted(set(wanted))
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    columns = [pa.concat_arrays(table[name].chunks) for name in wanted]
-    heading = header.headings[positions[0]]
-    suspects = (
-        pc.filter(lines, pc.match_substring(columns[0], heading)) if not header.is_data else []
-    )
-    if len(suspects) and _has_header(suspects, header):
-        return None
-    return rows + header.line, columns
-
-
-def _has_header(lines: Any, header: Header) -> bool:
-    """Files joined end to end repeat their header."""
-    for heading in header.headings:
-        lines = lines.filter(pc.match_substring(lines, heading.partition('"')[0]))
-    return bool(len(lines))
+def _tidied(column: Column) -> Column:
+    cells = pc.utf8_trim_whitespace(column.values)
+    if pc.any(pc.match_substring(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, GUARD.pattern, r"\1\2")
+    return column if cells.equals(column.values) else column.map(lambda _: cells)

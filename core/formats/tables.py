@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -23,9 +24,10 @@ Row = tuple[int, list[str]]
 Roles = Mapping[str, Collection[str]]
 
 _TOO_LONG = f"a cell is longer than {csv.field_size_limit():,} characters."
+_NO_PART_OF_KEY = re.compile(r"[(\[].*[)\]]|[\W_]")
 _COMMENT = re.compile(r"^(#[ \t].*|```\w*)$", re.MULTILINE)
 # The apostrophe that an export puts before text that a spreadsheet would run as a formula.
-GUARD = re.compile(r"^'([=+@-])")
+GUARD = re.compile(r"""(^|[;\t\n\r])'(['"]*[=+@-])""")
 _HEADERS: WeakKeyDictionary[Source, dict[str, list[tuple[int, list[str], list[str]]]]]
 _HEADERS = WeakKeyDictionary()
 
@@ -95,7 +97,7 @@ def rows_of(source: Source, text: str, delimiter: str, *, has_quotes: bool = Tru
                 yield line, cells
             line = reader.line_num + 1
             if not line % 50_000:
-                source.advance(lines.tell() / len(text))
+                source.advance(0.1 + 0.3 * lines.tell() / len(text))
     except csv.Error as error:
         unclosed = "a quotation mark is not closed at the end of its cell."
         raise source.error(_TOO_LONG if "limit" in str(error) else unclosed, line) from None
@@ -126,7 +128,7 @@ def _rough_cells(line: str, delimiter: str) -> list[str]:
 
 def heading_key(heading: str) -> str:
     """A heading without case, punctuation or a unit: `From Node (id)` gives `fromnode`."""
-    return re.sub(r"[(\[].*[)\]]|[\W_]", "", heading[:100].casefold())
+    return _NO_PART_OF_KEY.sub("", unicodedata.normalize("NFKC", heading[:100]).casefold())
 
 
 def find_header(source: Source, roles: Roles, needed: Collection[str]) -> Header | None:
@@ -208,12 +210,16 @@ def body_of(source: Source, header: Header) -> str:
     return source.text().split("\n", header.line - 1)[-1].rstrip("\n")
 
 
+def rows_from(source: Source, header: Header, body: str) -> Iterator[Row]:
+    """The rows of `body_of`."""
+    text = "\n" * (header.line - 1) + body
+    return rows_of(source, text, header.delimiter, has_quotes=header.has_quotes)
+
+
 def cells_by_row(
-    source: Source, header: Header, body: str, needed: int
+    source: Source, header: Header, rows: Iterator[Row], needed: int
 ) -> tuple[list[int], list[list[str]]]:
     """The lines and cells of the rows under the header. Each has at least `needed` cells."""
-    text = "\n" * (header.line - 1) + body
-    rows = rows_of(source, text, header.delimiter, has_quotes=header.has_quotes)
     headings = header.headings if header.is_data else next(rows, (0, header.headings))[1]
     named = [at + 1 for at, heading in enumerate(headings) if heading]
     width = max(needed, *named) if named else len(headings)
@@ -239,10 +245,11 @@ def _read_columns(source: Source, header: Header, position: Mapping[str, int]) -
         numbers, arrays = read_columns(source, header, body, list(position.values()))
         columns = dict(zip(position, map(spelled, arrays), strict=True))
         return Table(source, header.delimiter, numbers.tolist(), columns)
-    lines, rows = cells_by_row(source, header, body, max(position.values()) + 1)
+    needed = max(position.values()) + 1
+    lines, rows = cells_by_row(source, header, rows_from(source, header, body), needed)
     columns = {role: [cells[at] for cells in rows] for role, at in position.items()}
     if "'" in body:
-        columns = {role: [GUARD.sub(r"\1", c) for c in cells] for role, cells in columns.items()}
+        columns = {role: [GUARD.sub(r"\1\2", c) for c in cells] for role, cells in columns.items()}
     return Table(source, header.delimiter, lines, columns)
 
 

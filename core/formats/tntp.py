@@ -119,7 +119,7 @@ def _cells(source: Source, text: str) -> Iterator[Row]:
     if "," in text:
         # Amid spaces, only a comma between digits is part of a number.
         text = re.sub(r"(?<!\d),|,(?!\d)", " ", text)
-    for line, row in enumerate(text.translate(_MARKS).split("\n"), 1):
+    for line, row in enumerate(source.paced(text.translate(_MARKS).split("\n"), 0.1, 0.6), 1):
         yield line, row.partition("~")[0].split()
 
 
@@ -183,7 +183,7 @@ def _volumes(flow: _File, lookup: Lookup) -> list[Count]:
     seen: Counter[tuple[str, str]] = Counter()
     misses = Misses(flow.source)
     for (line, _), ends, volume in zip(
-        flow.rows, flow.ends(), flow.column(2, "volume"), strict=True
+        flow.source.paced(flow.rows, 0.6, 1), flow.ends(), flow.column(2, "volume"), strict=True
     ):
         links, earlier = lookup.between.get(ends, ()), seen.get(ends, 0)
         if earlier < len(links):
@@ -226,7 +226,7 @@ def _gates(trips: _File, lookup: Lookup) -> Iterator[Count]:
 def _trips(trips: _File) -> Iterator[tuple[int, str, str, float]]:
     origin = None
     lines, origins, destinations, flows = [], [], [], []
-    for line, cells in trips.rows:
+    for line, cells in trips.source.paced(trips.rows, 0.6, 1):
         if cells[0].casefold() == "origin":
             origin, cells = "".join(cells[1:2]), cells[2:]
         if not origin:

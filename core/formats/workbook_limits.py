@@ -19,17 +19,19 @@ _STRING = re.compile(rb"<(?:\w+:)?si[\s/>]")
 _DECLARED = re.compile(rb"""uniqueCount\s*=\s*["'](\d+)""")
 
 
-def check_workbook(archive: zipfile.ZipFile, name: str) -> None:
+def check_workbook(archive: zipfile.ZipFile, name: str) -> int:
+    """Refuses a workbook that is too large. It gives the number of cells that hold an error."""
     check_size(name, sum(member.file_size for member in archive.infolist()), MAX_FILE_BYTES)
     strings = [archive.read(m) for m in archive.namelist() if "sharedstrings" in m.lower()]
     if any(float(n) > MAX_FILE_BYTES / 4 for xml in strings for n in _DECLARED.findall(xml[:4096])):
         raise ValueError(name)
     lengths = [len(text) for xml in strings for text in _STRING.split(xml)[1:]]
-    longest, cells, spelled = max(lengths, default=0), 0, 0
+    longest, cells, spelled, errors = max(lengths, default=0), 0, 0, 0
     for member in archive.infolist():
         if b"<!ENTITY" in (xml := archive.read(member)):
             raise InputError("XML that declares entities is not read.", file=name)
         if b"sheetData" in xml:
+            errors += xml.count(b' t="e"')
             # A sheet is held as a full rectangle, so one stray cell could fill the memory.
             width, height = _extent(xml)
             if (cells := cells + width * height) > MAX_SHEET_CELLS:
@@ -43,6 +45,7 @@ def check_workbook(archive: zipfile.ZipFile, name: str) -> None:
                 check_size(
                     name, spelled := spelled + sum(lengths[at] for at in used), MAX_FILE_BYTES
                 )
+    return errors
 
 
 def _extent(xml: bytes) -> tuple[int, int]:

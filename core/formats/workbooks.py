@@ -3,29 +3,32 @@
 import csv
 import datetime
 import io
-import zipfile
 from collections.abc import Iterator
 
-from veilflow.core.formats.workbook_limits import check_workbook
+from veilflow.core.progress import report
 
 WORKBOOK_MEMBER = "xl/workbook.xml"
+_BATCH_ROWS = 20_000
 
 
-def sheets(archive: zipfile.ZipFile, content: bytes, name: str) -> Iterator[tuple[str, bytes]]:
+def sheets(content: bytes, name: str) -> Iterator[tuple[str, bytes]]:
     """The name and text of each visible sheet that is not empty. Rows keep their numbers."""
     import python_calamine as calamine
 
-    check_workbook(archive, name)
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         for sheet in book.sheets_metadata:
             is_shown = sheet.visible == calamine.SheetVisibleEnum.Visible
             if is_shown and sheet.typ == calamine.SheetTypeEnum.WorkSheet:
+                report("Opening", 0.3)
                 cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 rows = cells.to_python(skip_empty_area=False)
+                text = io.StringIO()
+                for start in range(0, len(rows), _BATCH_ROWS):
+                    report("Opening", 0.6 + 0.4 * start / len(rows))
+                    batch = rows[start : start + _BATCH_ROWS]
+                    csv.writer(text).writerows(map(_spelled, row) for row in batch)
                 if rows:
-                    text = io.StringIO()
-                    csv.writer(text).writerows(map(_spelled, row) for row in rows)
                     yield sheet.name, text.getvalue().encode()
     except calamine.CalamineError as error:
         raise ValueError(name) from error

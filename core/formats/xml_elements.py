@@ -92,7 +92,7 @@ def elements(source: Source) -> Iterator[Element]:
     parser.EndElementHandler = end
     parser.EntityDeclHandler = refuse_entity
     try:
-        for chunk in source.utf8_chunks():
+        for chunk in source.utf8_chunks(part=0.6):
             # Accents that stand alone start with these bytes.
             has_accents = has_accents or b"\xcc" in chunk or b"\xcd" in chunk
             parser.Parse(chunk, False)
@@ -100,7 +100,7 @@ def elements(source: Source) -> Iterator[Element]:
             # An unfinished tag is scanned anew with each chunk.
             if size - parser.CurrentByteIndex > MAX_LINE_BYTES:
                 raise LimitError(f"{source.name}: a tag is over {in_units(MAX_LINE_BYTES)} long.")
-            yield from batch
+            yield from source.paced(batch, 0, 0)
             batch.clear()
         parser.Parse(b"", True)
     except expat.ExpatError as error:

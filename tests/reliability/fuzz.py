@@ -17,12 +17,12 @@ from functools import cache
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import veilflow
+from veilflow.core.formats.export import export_bytes
+
 from reliability.caps import cap_memory, cpu_seconds
 from reliability.rewrites import REWRITES, zipped
 from reliability.samples import SAMPLES, opened, pbf
-
-import veilflow
-from veilflow.core.formats.export import export_bytes
 
 CPU_SECONDS, MEMORY_BYTES = 10, 4 * 10**9
 RESULT, UNMINED, REFUSED = "read and mined", "read, and mining refused", "refused"

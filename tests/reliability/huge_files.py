@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import xlsxwriter
+
 from reliability.rewrites import zipped
 from reliability.samples import SAMPLES, pbf
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from reliability.caps import OutOfTime, cap_memory, cpu_seconds
-from reliability.huge_files import huge_files
-
 import veilflow
 from veilflow.core.formats.sources import Source
+
+from reliability.caps import OutOfTime, cap_memory, cpu_seconds
+from reliability.huge_files import huge_files
 
 CPU_SECONDS, MEMORY_BYTES = 10, 1500 * 10**6
 PRIVATE = "the text of a private file"

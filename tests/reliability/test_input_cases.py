@@ -72,8 +72,8 @@ def test_a_repeat_within_a_basket_counts_once():
 
 def test_a_slow_machine_gives_the_same_rows(monkeypatch):
     def cut_results():
-        data = opened(",".join("abcdefghijkl") + "\nb,a,c\n")
-        routes = veilflow.mine_routes(data, support=0.1, show="all", limit=50)
+        data = opened((",".join("abcdefghijkl") + "\nb,a,c\n") * 50)
+        routes = veilflow.mine_routes(data, support=0.1, show="all", limit=20)
         rules = veilflow.mine_rules(data, support=0.1, limit=50)
         assert not routes.complete
         assert not rules.complete
@@ -203,8 +203,9 @@ def test_through_traffic_turns_back_only_in_the_papers_model(settings, u_turns):
 def test_a_street_has_two_labelled_directions():
     counts = "from,to,symbol,count\n,W,,80\n,E,,20\nW,E,Main Street,80\nE,W,Main Street,20\n"
     data = opened(counts + "E,,,80\nW,,,20\n", "id,x,y\nW,0,0\nE,100,0\n")
-    routes = veilflow.mine_routes(data, support=0.1).records()
-    assert {row["route"]: row["trips"] for row in routes} == pytest.approx(
+    table = export_bytes(veilflow.mine_routes(data, support=0.1), "csv").decode("utf-8-sig")
+    routes = csv.DictReader(io.StringIO(table))
+    assert {row["streets"]: 100 * float(row["support"]) for row in routes} == pytest.approx(
         {"Main Street (eastbound)": 80, "Main Street (westbound)": 20}
     )
 

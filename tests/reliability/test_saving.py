@@ -4,11 +4,12 @@ import subprocess
 import sys
 
 import pytest
-from reliability.samples import opened
 
 import veilflow
 from veilflow.core.errors import InputError
 from veilflow.core.formats.saving import write_files
+
+from reliability.samples import opened
 
 # The system ends the process, with no chance to tidy up, once it has written 1,000 bytes.
 KILLED = """

@@ -6,12 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from reliability.rewrites import workbook, zipped
-from reliability.samples import SAMPLES, opened, plain
 
 from veilflow.core.errors import LimitError
 from veilflow.core.formats import reading
 from veilflow.core.formats.sources import Source
+
+from reliability.rewrites import workbook, zipped
+from reliability.samples import SAMPLES, opened, plain
 
 
 def printed(module, *arguments):

@@ -1,19 +1,27 @@
+import csv
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 import xlsxwriter
-from reliability.samples import SAMPLES, opened, plain
-from reliability.variants import NAMED, SAME, outcomes
+from hypothesis import given
+from hypothesis import strategies as st
+from pyproj import Transformer
 
 from veilflow.core.errors import InputError
+from veilflow.core.formats.export import as_text
+from veilflow.core.formats.nearest_links import NearestLinks
 from veilflow.core.formats.parameters import FORMAT
 from veilflow.core.formats.reading import read
 from veilflow.core.formats.sources import Source
 from veilflow.core.progress import watching
+from veilflow.core.routes.network import Network
 
 from oracles import road_files
 from oracles.road_files import known, labels
+from reliability.samples import SAMPLES, opened, plain
+from reliability.variants import NAMED, SAME, outcomes
 
 NET, MAP = SAMPLES["sumo network"].text, SAMPLES["osm"].text
 MOVES = "from,to,count\na,b,5\na,c,7\nb,c,2\n"
@@ -100,6 +108,7 @@ def test_times_as_a_spreadsheet_s_numbers():
             "line 3: the time “3 Mai 2024” cannot be read",
         ),
         ("a,café\n".encode() + "café,b\n".encode("cp1252"), "mixes UTF-8 with another encoding"),
+        (b"path,count\n", "a header with no rows"),
         (MOVES.encode("utf-16-le"), "UTF-16 without a byte-order mark"),
         (b"tea,jam,oat\n" + b"true,false,true\n" * 4 + b"true,#N/A,true\n", "0s and 1s"),
     ],
@@ -107,6 +116,71 @@ def test_times_as_a_spreadsheet_s_numbers():
 def test_what_would_be_misread_is_refused(content, cause):
     with pytest.raises(InputError, match=cause):
         read(Source.from_bytes("t.csv", content))
+
+
+def test_periods_as_a_spreadsheet_s_numbers():
+    counts = "link,time,count\na,45425.71875,5\na,45425,3\n"
+    assert labels(road_files.opened(NET, counts)) == ["2024-05-13 00:00", "2024-05-13 17:15"]
+    seconds = "link,begin,end,count\na,36000.000,36900.000,5\n"
+    assert labels(road_files.opened(NET, seconds)) == ["36000.000–36900.000"]
+
+
+def test_wide_digits_and_letters():
+    text = "ｉｎｖｏｉｃｅ,item,quantity\n1,a,１２\n1,b,－１\n1,c,０\n1,d,2\n"
+    assert road_files.opened(text).sequences.to_lists() == [["a", "d"]]
+
+
+def book_of(**sheets):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        for title, rows in sheets.items():
+            sheet = book.add_worksheet(title)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+            if title == "Broken":
+                sheet.write_formula(1, 2, "=NA()", None, "#N/A")
+    return read(Source.from_bytes("b.xlsx", content.getvalue()))
+
+
+def test_a_sheet_of_notes_is_no_basket_and_any_other_is_named():
+    baskets, remarks = [["tea", "jam"], ["oat"]], [["Checked"]]
+    assert book_of(Notes=remarks, Sales=baskets).sequences.to_lists() == baskets
+    assert "[Sheet2]: its rows were read as" in book_of(Sales=baskets, Sheet2=remarks).notices[0]
+
+
+def test_error_cells_are_not_blank_in_silence():
+    data = book_of(Broken=[["from", "to", "count"], ["a", "b"], ["b", "c", 4]])
+    assert data.notices == ("b.xlsx: errors such as #N/A were read as blank: 1 cell.",)
+
+
+@given(st.text("a;'=+@-,\"\t\n ", max_size=8))
+def test_a_name_is_no_formula_under_any_separator_and_reads_back(name):
+    name, table = name.strip() or "a", io.StringIO()
+    csv.writer(table).writerows([["from", "to", "count"], as_text(["start", name, 1])])
+    for mark in ",;\t":
+        rows = csv.reader(io.StringIO(table.getvalue()), delimiter=mark)
+        cells = [cell for row in rows for cell in row]
+        # To a spreadsheet that expects another mark, a quoted line break ends the row.
+        assert not [cell for cell in cells if cell.startswith(("=", "+", "@", "-"))]
+    if '" ' not in name:
+        assert road_files.opened(table.getvalue()).counters.states == ("start", name)
+
+
+def test_a_point_goes_to_the_link_that_a_search_of_all_finds():
+    draw, crs = np.random.default_rng(1), "EPSG:32635"
+    xy = draw.uniform(0, 1500, (40, 2)) + np.array([386_000, 6_672_000])
+    names, ends = tuple(map(str, range(40))), np.arange(40)
+    network = Network(
+        junctions=names, links=names[:20], tail=ends[:20], head=ends[20:], xy=xy, crs=crs
+    )
+    along = np.linspace(xy[:20], xy[20:], 5000)
+    index, to_degrees = NearestLinks(network), Transformer.from_crs(crs, 4326, always_xy=True)
+    expected, found = [], []
+    for point in xy.min(axis=0) + draw.uniform(0, 1500, (100, 2)):
+        distances = np.linalg.norm(along - point, axis=2).min(axis=0)
+        expected.append(distances.argmin() if distances.min() < 30 else None)
+        found.append(index.nearest(to_degrees.transform(*point), None))
+    assert (found, 20 < expected.count(None) < 80) == (expected, True)
 
 
 def test_a_one_hot_table_of_a_whole_shop():

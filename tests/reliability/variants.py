@@ -4,10 +4,10 @@ import re
 import sys
 from collections import Counter
 
+from veilflow.core.errors import VeilflowError
+
 from reliability.rewrites import REWRITES
 from reliability.samples import SAMPLES, opened, plain
-
-from veilflow.core.errors import VeilflowError
 
 SAME, NAMED = "the same result", "refused, with the cause"
 
@@ -21,10 +21,16 @@ REFUSALS = [
     # A blank is a value in a release, so each of these could be a loss of cells.
     (".*release", "blank lines between|empty last column", "line 2: Expected . distinct item"),
     ("release", "no last line end", "cut short"),
+    ("log as a table", "dates as .*%y.*|no-break spaces", "line 2: the time cannot be read"),
     ("key", "code fence", "line 1: This is not a key file"),
 ]
 # These change the names or the order of the items, and so the data.
-OTHER_DATA = [(".*one-hot", "headings .*|columns reversed"), ("release|key", "accents apart")]
+OTHER_DATA = [
+    (".*one-hot", "headings .*|columns reversed"),
+    ("release|key", "accents apart"),
+    # A log's URLs are bytes, so this é is the page /caf%E9.
+    ("log as a table", "Windows-1252"),
+]
 
 
 def outcomes(name):

@@ -244,10 +244,17 @@ CELLS = st.sampled_from(
 )
 
 
-@given(st.lists(st.lists(CELLS, min_size=1, max_size=3) | st.lists(CELLS, min_size=2, max_size=2)))
-def test_arrow_and_python_read_a_table_alike(rows):
-    source = Source.from_bytes("t", "\n".join(map(",".join, [["x", "y"], *rows])).encode())
-    header = tables.Header(1, ",", ["x", "y"], {"x": [0], "y": [1]})
+@pytest.mark.parametrize("headings", [["x", "y"], ["x", "y", ""], ["x", "y", "z"]])
+@given(
+    st.lists(
+        st.lists(CELLS, min_size=1, max_size=4)
+        | st.lists(CELLS, min_size=2, max_size=2)
+        | st.sampled_from([["x", "y"], [" x", "y ", ""], ["x", "y", "z"], ["a", "b", ""]])
+    )
+)
+def test_arrow_and_python_read_a_table_alike(headings, rows):
+    source = Source.from_bytes("t", "\n".join(map(",".join, [headings, *rows])).encode())
+    header = tables.Header(1, ",", headings, {"x": [0], "y": [1]})
     try:
         table = tables.read_table(source, header)
     except InputError:
@@ -264,11 +271,14 @@ def test_arrow_and_python_read_a_table_alike(rows):
 PAGES = st.sampled_from(["", "a", "b", "c", "Total"])
 
 
-@given(st.lists(st.tuples(PAGES, PAGES, st.sampled_from(["1", "2.5", ""])), min_size=1))
-def test_large_counter_files_read_as_small_ones(rows):
+@pytest.mark.parametrize("header", ["from,to,count", "from,to,count,symbol"])
+@given(st.lists(st.tuples(PAGES, PAGES, st.sampled_from(["1", "2.5", ""]), PAGES), min_size=1))
+def test_large_counter_files_read_as_small_ones(header, rows):
+    rows = [(a, b, n, s if a and b else "")[: header.count(",") + 1] for a, b, n, s in rows]
+
     def outcome():
         try:
-            data = read_text("from,to,count\n" + "\n".join(map(",".join, rows)))
+            data = read_text("\n".join([header, *map(",".join, rows)]))
         except InputError as error:
             return str(error)
         return repr(vars(data.counters)), data.account, data.notices
