@@ -35,9 +35,12 @@ def randomize(files: tuple[str, ...], output: str, key: str | None, **given: Any
     given["items"] = _public_items(given["items"], output)
     data = load(files, given, output)
     release = veilflow.randomize(data, **present(given))
+    notices = (*data.notices, *release.notices)
+    # The sessions make room for the file's content.
+    del data
     veilflow.save_release(release, output, key=key)
     mechanism, items = release.mechanism, len(release.names)
-    tell(*data.notices, *release.notices)
+    tell(*notices)
     tell(
         f"Wrote {release.rows:,} rows of {items:,} items to {output}. ε is {mechanism.epsilon:.3g} "
         f"for a cell (one item in one session) and {release.row_epsilon:,.4g} for a row "

@@ -7,11 +7,12 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 import pyarrow.compute as pc
 
-from veilflow.core.weblog.columns import Column, before, each
+from veilflow.core.weblog.columns import Column, before, captures, each
 
 _SITE = re.compile(rb"^[a-zA-Z]+://[^/]*")
 _SESSION_PARAMETER = re.compile(rb";(jsessionid|phpsessid|sessionid|sid)=[^/]*", re.IGNORECASE)
-_PLAIN = "^(/[A-Za-z0-9_.~+,:=@()-]+)+$"
+_PATH = "(?:/[A-Za-z0-9_.~+,:=@()-]+)+"
+_DRESSED_PATH = f"^(?:[a-zA-Z]+://[^/?#]*)?(?P<path>{_PATH})/*[?]?$"
 
 
 def without_queries(target: Column, query_keys: tuple[str, ...]) -> Column:
@@ -29,10 +30,13 @@ def without_queries(target: Column, query_keys: tuple[str, ...]) -> Column:
 
 
 def page_names(urls: Any) -> Any:
-    """`page_name` over an Arrow array. Most URLs are their own name, and are not looked at."""
-    unusual = pc.invert(pc.match_substring_regex(urls, _PLAIN))
-    names = each(urls.filter(unusual), lambda url: page_name(url).encode())
-    return pc.replace_with_mask(urls, unusual, names)
+    """`page_name` over an Arrow array. Most URLs are their own name, or hold it as it stands."""
+    dressed = pc.invert(pc.match_substring_regex(urls, f"^{_PATH}$"))
+    others = urls.filter(dressed)
+    paths = captures(others, _DRESSED_PATH)[1]["path"]
+    unusual = pc.invert(pc.match_substring_regex(others, _DRESSED_PATH))
+    names = each(others.filter(unusual), lambda url: page_name(url).encode())
+    return pc.replace_with_mask(urls, dressed, pc.replace_with_mask(paths, unusual, names))
 
 
 def page_name(url: bytes) -> str:

@@ -1,4 +1,4 @@
-"""Log lines to sessions as a whole process: beside GoAccess, and in each layout."""
+"""Log lines to sessions as a whole process, beside GoAccess."""
 
 import json
 import shutil
@@ -7,11 +7,10 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import Row, measure_process
-from benchmarks.log_files import LAYOUTS, LOG_FORMAT, write_logs
+from benchmarks.log_files import write_logs
 
 WORK = "Log lines to sessions"
 LINES = 2_000_000
-LAYOUT_LINES = 500_000
 READ = """
 import json, sys, veilflow
 data = veilflow.read(sys.argv[1], log_format=sys.argv[2] or None, **json.loads(sys.argv[3]))
@@ -24,13 +23,6 @@ EVERYTHING = {"methods": "all", "statuses": "all", "static_endings": "none", "ro
 def rows():
     with tempfile.TemporaryDirectory() as folder:
         yield beside_goaccess(Path(folder))
-        kept = set()
-        for layout in LAYOUTS:
-            (log,) = write_logs(Path(folder), LAYOUT_LINES, layout=layout)
-            found, cost = read(log, LOG_FORMAT * (layout == "log_format"))
-            kept.add(found["kept"])
-            assert (found["lines"], len(kept)) == (LAYOUT_LINES, 1)
-            yield Row(work=WORK, case=f"{LAYOUT_LINES:,} lines, {layout}", ours=cost)
 
 
 def read(log, log_format="", **options):

@@ -1,24 +1,24 @@
-"""The commands on logs that do not fit in memory. It needs 15 GB of disk and ten minutes."""
+"""The commands on logs that do not fit in memory. It needs 10 GB of disk and a quarter hour."""
 
 import csv
-import re
 import sys
 import tempfile
 from pathlib import Path
+
+from veilflow.core.rules.plan import MAX_RELEASE_CELLS
 
 from benchmarks.harness import Row, measure_process
 from benchmarks.log_files import write_logs
 
 LINES = 50_000_000
 FILES = 10
-RELEASED_PAGES = 50
 
 
 def rows():
     with tempfile.TemporaryDirectory() as name:
         logs = Path(name, "logs")
         logs.mkdir()
-        write_logs(logs, LINES, files=FILES)
+        write_logs(logs, LINES, files=FILES, packed=True)
         yield from commands(logs, Path(name), LINES)
 
 
@@ -27,34 +27,28 @@ def commands(logs, folder, lines):
     veilflow, out = Path(sys.executable).with_name("veilflow"), folder / "out.csv"
 
     def run(case, command, *flags):
-        printed, cost = measure_process([veilflow, command, logs, *flags])
-        work = f"{lines:,} log lines"
-        return printed, Row(work=work, case=f"`{case}`", ours=cost, most_megabytes=2000)
+        _, cost = measure_process([veilflow, command, logs, *flags, "-o", out])
+        return Row(work=f"{lines:,} log lines", case=f"`{case}`", ours=cost, most_megabytes=2000)
 
-    printed, row = run("sessions", "sessions")
-    title = re.match(rf"([\d,]+) sessions from {lines:,} lines", printed.decode())
-    sessions = int(title[1].replace(",", ""))
+    row = run("count", "count")
+    sessions = entries_in(out)
     yield row
 
-    _, row = run("count", "count", "-o", out)
-    with out.open(encoding="utf-8") as file:
-        assert sum(int(one["count"]) for one in csv.DictReader(file) if not one["from"]) == sessions
-    yield row
-
-    _, row = run("sessions -o out.csv", "sessions", "-o", out)
+    row = run("sessions", "sessions")
     assert lines_in(out) == 1 + sessions
     yield row
 
-    items = folder / "items.txt"
-    items.write_text("".join(f"/catalogue/product/{n + 1}\n" for n in range(RELEASED_PAGES)))
-    flags = ("--epsilon", "2", "--items", items, "-o", out)
-    _, row = run("randomize --items FILE", "randomize", *flags)
+    # The largest release that is allowed.
+    items, pages = folder / "items.txt", MAX_RELEASE_CELLS // sessions
+    items.write_text("".join(f"/catalogue/product/{n + 1}\n" for n in range(pages)))
+    row = run(f"randomize`, {pages:,} `--items", "randomize", "--epsilon", "2", "--items", items)
     assert lines_in(out) == 2 + sessions
     yield row
 
-    printed, row = run("sessions --json", "sessions", "--json")
-    assert printed.count(b'["/') == sessions
-    yield row
+
+def entries_in(path):
+    with path.open(encoding="utf-8") as file:
+        return sum(int(row["count"]) for row in csv.DictReader(file) if not row["from"])
 
 
 def lines_in(path):

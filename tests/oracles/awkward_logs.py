@@ -48,3 +48,29 @@ def awkward_logs(seed, lines=400):
         "static_endings": ["none"],
     }
     return files, {name: draw.choice(some) for name, some in choices.items() if draw.random() < 0.3}
+
+
+def summary(data):
+    """All that reading a log gives. Visitors are numbered as they come."""
+    found, numbers = data.sequences, {}
+    owners = [numbers.setdefault(owner, len(numbers)) for owner in found.owners.tolist()]
+    return (
+        found.to_lists(),
+        found.names,
+        found.visitors.tolist(),
+        owners,
+        data.account,
+        data.notices,
+    )
+
+
+def counter_rows(count, *given, **settings):
+    """The rows and notices that a way of counting gives, or its refusal."""
+    try:
+        data = count(*given, **settings)
+    except ValueError as error:
+        return [], str(error)
+    one = data.counters
+    states, symbols = (*one.states, None), (*one.symbols, None)
+    rows = zip(one.source, one.target, one.symbol, one.count.tolist(), strict=True)
+    return [(states[a], states[b], symbols[s], number) for a, b, s, number in rows], data.notices
