@@ -10,7 +10,7 @@ from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.progress import report
 from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, pack, words_for
-from veilflow.core.rules.ordering import stable_order
+from veilflow.core.rules.ordering import ranges_before, stable_order
 from veilflow.core.sequences import Sequences
 
 # The most rows, and the most 1s, that weights may expand to.
@@ -52,7 +52,7 @@ class Baskets:
             copies = _whole_weights(sequences.weights, holders)
             starts = offsets_of(copies)
             offsets = offsets_of(copies[holders])[offsets]
-            holders = ranges(starts[holders], copies[holders]).astype(np.int32)
+            holders = ranges_before(starts[1:][holders], copies[holders], np.int32)
             rows = int(starts[-1])
         visitors = np.diff(offsets)
         if sequences.visitors is not None:

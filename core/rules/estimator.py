@@ -15,6 +15,7 @@ from veilflow.core.results import Z_95
 from veilflow.core.rules.mechanism import Mechanism
 
 FALSE_DISCOVERY_RATE = 0.05
+LEAST_DISCOVERY = -NormalDist().inv_cdf(FALSE_DISCOVERY_RATE)
 
 
 def estimate_counts(sums: Floats, mechanism: Mechanism, rows: int) -> tuple[Floats, Floats]:
@@ -49,13 +50,17 @@ def z_scores(counts: Floats, variances: Floats) -> Floats:
     return np.divide(counts, np.sqrt(variances), out=scores, where=variances > 0)
 
 
-def discovery_cutoff(scores: Floats) -> float:
-    """The lowest z-score that passes Benjamini–Hochberg against a support of 0."""
-    hopeful = -np.sort(-scores[scores >= NormalDist().inv_cdf(1 - FALSE_DISCOVERY_RATE)])
-    p_values = np.fromiter(map(math.erfc, hopeful / math.sqrt(2)), dtype=np.float64) / 2
-    ranks = np.arange(1, len(hopeful) + 1)
-    passing = hopeful[p_values * len(scores) <= FALSE_DISCOVERY_RATE * ranks]
-    return float(passing[-1]) if len(passing) else math.inf
+def discovery_cutoff(scores: Floats, tested: int) -> float:
+    """The lowest z-score that passes Benjamini–Hochberg against a support of 0.
+
+    Of the `tested`, those below `LEAST_DISCOVERY` need not be among the `scores`.
+    """
+    while len(scores):
+        needed = -NormalDist().inv_cdf(FALSE_DISCOVERY_RATE * len(scores) / tested)
+        if (lowest := float(scores.min())) >= needed:
+            return lowest
+        scores = scores[scores >= needed]
+    return math.inf
 
 
 def surely_reach(share: Floats, error: Floats, *, support: float, tested: int) -> Bools:

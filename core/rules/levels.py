@@ -1,11 +1,12 @@
 """Itemsets of one length as the miner holds them, and all lengths put in order as a result."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
+from veilflow.core.progress import report
 from veilflow.core.rules.estimator import surely_reach
 from veilflow.core.rules.itemsets import NONE, Itemsets
 from veilflow.core.rules.notices import LevelTest
@@ -43,13 +44,13 @@ class Level(Candidates):
         """`rows` are distinct and in order."""
         if len(rows) == len(self):
             return self
-        return Level(*(getattr(self, field.name).take(rows, axis=-1) for field in fields(self)))
+        return Level(*[values.take(rows, axis=-1) for values in vars(self).values()])
 
     @classmethod
     def joined(cls, parts: list["Level"]) -> "Level":
         if len(parts) == 1:
             return parts[0]
-        return cls(*(np.hstack([getattr(p, field.name) for p in parts]) for field in fields(cls)))
+        return cls(*[np.concatenate([vars(p)[name] for p in parts], -1) for name in vars(parts[0])])
 
 
 def assemble(
@@ -75,6 +76,7 @@ def assemble(
             most = support[starts[length - 2] :].take(level.subsets).min(0) if length > 1 else 1
             support[part] = np.minimum(support[part], most)
 
+    report("Sorting itemsets", 0)
     named = [items.astype(np.int32).take(level.members) for level in levels]
     places = [_places(members) for members in named]
     order = _by_name(levels, named, places, len(release.names))
@@ -82,6 +84,7 @@ def assemble(
         order = order[stable_order(rows - shown[order])]
     else:
         order = order[np.argsort(-support[order], kind="stable")]
+    report("Sorting itemsets", 0.5)
     moved_to = np.empty(total, dtype=np.int32)
     moved_to[order] = np.arange(total, dtype=np.int32)
     members, subsets = np.full((2, total * width), NONE, dtype=np.int32)

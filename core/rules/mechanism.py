@@ -30,7 +30,7 @@ class Mechanism:
     null: float
 
     def __post_init__(self) -> None:
-        chances = astuple(self)
+        chances = self.keep, self.force_zero, self.force_one, self.null
         if sum(chances) != 1 or any(chance < 0 or chance * SCALE % 1 for chance in chances):
             raise ParameterError(
                 f"A mechanism's chances must be multiples of 1/{SCALE} that add up to 1."

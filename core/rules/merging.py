@@ -16,6 +16,7 @@ from veilflow.core.rules.ordering import run_starts
 # A table is merged by neighbours if that leaves at most one row in so many.
 _LEAST_GAIN = 8
 _ROWS_A_SLOT = 4
+_STEP = 1 << 16
 # 2⁶⁴ over the golden ratio, which spreads any bits over the highest.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -26,7 +27,9 @@ def merge_neighbours(baskets: Baskets, items: Ints, most_cells: int) -> tuple[Bi
     if 2 * np.count_nonzero(np.diff(rarest) == 1) < len(rarest):
         return None
     holders, ends = baskets.holders_of(items), baskets.counts[items].cumsum()
-    is_last = np.append(np.diff(holders) != 1, True)
+    is_last = np.empty(len(holders), dtype=np.bool_)
+    for start in range(0, len(holders), _STEP):
+        is_last[:-1][start : start + _STEP] = np.diff(holders[start : start + _STEP + 1]) != 1
     is_last[ends - 1] = True
     lasts = np.flatnonzero(is_last)
     if _LEAST_GAIN * len(lasts) > len(holders):

@@ -14,7 +14,8 @@ _NARROW = "Raise the support or set a maximum length."
 class LevelTest:
     """The candidates of one length: how many were tested, reached the support, and were kept.
 
-    `best` is their highest support and `error` their median standard error.
+    `best` is their highest support and `error` their median standard error. The test was
+    `stopped` if it held too many to go on.
     """
 
     tested: int
@@ -22,6 +23,7 @@ class LevelTest:
     kept: int
     best: float
     error: float
+    stopped: bool
 
 
 def obstacle(release: Release) -> str | None:

@@ -1,4 +1,4 @@
-"""Runs and stable orders of whole numbers, found with as little sorting as possible."""
+"""Runs, ranges and stable orders of whole numbers, found with as little sorting as possible."""
 
 from itertools import pairwise
 from typing import Any
@@ -56,3 +56,14 @@ def earlier_equals(values: Ints, offsets: Ints, size: int) -> tuple[Ints, Ints]:
         earlier[begin:end] = so_far = seen.take(part)
         seen[part] = so_far + _ONE
     return earlier, seen
+
+
+def ranges_before(ends: Ints, lengths: Ints, dtype: type[np.int32 | np.intp] = np.intp) -> Ints:
+    """As `ranges`, from their ends. One running sum makes them, in place."""
+    some = (lengths > 0).nonzero()[0]
+    ends, lengths = ends.take(some), lengths.take(some)
+    offsets, jumps = offsets_of(lengths), ends - lengths
+    jumps[1:] -= ends[:-1] - 1
+    steps: Ints = np.ones(offsets[-1], dtype=dtype)
+    steps[offsets[:-1]] = jumps
+    return steps.cumsum(dtype=dtype, out=steps)

@@ -10,7 +10,7 @@ from veilflow.core.arrays import Ints, offsets_of, ranges
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import ALL_ONES, Bits, count_extensions, transpose
-from veilflow.core.rules.ordering import earlier_equals, run_starts, stable_order
+from veilflow.core.rules.ordering import earlier_equals, ranges_before, run_starts, stable_order
 
 # Squares of 64 × 64 cells handled in one step, so that they stay in the processor's cache.
 _STEP_SQUARES = 512
@@ -38,7 +38,7 @@ class Companions:
         size = (part.stop - part.start) * part.stop
         firsts = np.arange(0, size, part.stop, dtype=np.int32 if size < 2**31 else np.int64)
         keys = np.repeat(firsts, self.totals[part])
-        keys += self._ranks.take(_ranges_before(self._places[ones], self._lengths[ones]))
+        keys += self._ranks.take(ranges_before(self._places[ones], self._lengths[ones]))
         if size < _TABLE_CELLS * len(keys):
             counts = np.bincount(keys)
             pairs = np.flatnonzero(counts != 0)
@@ -46,17 +46,6 @@ class Companions:
         keys.sort()
         starts = run_starts(keys)
         return keys[starts[:-1]] + np.int64(part.start * part.stop), np.diff(starts)
-
-
-def _ranges_before(ends: Ints, lengths: Ints) -> Ints:
-    """As `ranges`, from their ends. A running sum beats `repeat` on many short ones."""
-    some = (lengths > 0).nonzero()[0]
-    ends, lengths = ends.take(some), lengths.take(some)
-    offsets, jumps = offsets_of(lengths), ends - lengths
-    jumps[1:] -= ends[:-1] - 1
-    steps = np.ones(offsets[-1], dtype=np.intp)
-    steps[offsets[:-1]] = jumps
-    return steps.cumsum(out=steps)
 
 
 class Projection:

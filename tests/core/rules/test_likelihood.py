@@ -2,8 +2,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from experiments.srrcr_adviser import gain_of_em
-from experiments.srrcr_data import TABLE_9, paper_shaped
 
 import veilflow
 from veilflow.core.analysis.rules import itemset_support
@@ -13,6 +11,8 @@ from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.release import Release, preview
 
+from experiments.srrcr_adviser import gain_of_em
+from experiments.srrcr_data import TABLE_9, paper_shaped
 from oracles.rules import baskets_of, correlated_rows, em_support, estimate
 
 NOISE = Mechanism.srrcr((0.5, 0.2, 0.1, 0.2), (0.3, 0.2, 0.2, 0.3))

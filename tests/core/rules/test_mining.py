@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from veilflow.core.errors import ParameterError
-from veilflow.core.rules import bits, candidates, counting, merging
+from veilflow.core.rules import bits, candidates, counting, lattice, merging, ordering, sifting
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.release import Release, preview
@@ -41,6 +41,8 @@ WAYS = {
     "sparse": {"_SETUP_WORK": -1e18, "_MERGED_ROW_WORK": 1e30},
     "projected": {"_SETUP_WORK": -1e18, "_MERGED_ROW_WORK": 1e30, "_SPARSE_ONE_WORK": 1e30},
     "merged": {"_SETUP_WORK": -1e18},
+    "long": {"_SETUP_WORK": 1e18},
+    "lattice": {},
 }
 
 
@@ -54,6 +56,11 @@ def force(patch, way):
     patch.setattr(candidates, "_LARGEST_TABLE", 12)
     patch.setattr(bits, "_STEP_WORDS", 4)
     patch.setattr(merging, "_LEAST_GAIN", 0 if way == "merged" else 1e9)
+    patch.setattr(merging, "_STEP", 7)
+    patch.setattr(bits, "_LONG_WORDS", 1 if way == "long" else 1e9)
+    patch.setattr(ordering, "_LONG_PART", 0 if way == "sparse" else 1e9)
+    patch.setattr(lattice, "_SEARCH_WORK", 1e18 if way == "lattice" else -1e18)
+    patch.setattr(lattice, "_STEP_ROWS", 5)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -69,7 +76,9 @@ def test_clear_itemsets_equal_the_oracle(way, rows, twentieths):
 
 
 @pytest.mark.parametrize("way", [*WAYS, None])
-@pytest.mark.parametrize(("items", "weighted"), [(20, False), (40, True), (64, False), (200, True)])
+@pytest.mark.parametrize(
+    ("items", "weighted"), [(19, False), (12, True), (40, True), (64, False), (200, True)]
+)
 def test_many_items_and_rows_equal_a_count_of_each_rows_subsets(monkeypatch, way, items, weighted):
     generator = np.random.default_rng(items)
     popularity = 1 / np.arange(2, items + 2)
@@ -177,6 +186,7 @@ def test_the_count_limit(limit, complete):
 def test_the_work_limit_leaves_a_sound_part(monkeypatch, limit):
     monkeypatch.setattr(counting, limit, 3_000 if limit == "MAX_WORK" else 5)
     monkeypatch.setattr(candidates, "_BATCH_CANDIDATES", 5)
+    monkeypatch.setattr(lattice, "_MOST_ITEMS", 0)
     rows = ["abcdefgh", *combinations("abcdefgh", 7)]
     found = mine_itemsets(clear(rows), support=0.1)
     assert listed(found, "count").items() <= oracle.clear_itemsets(rows, Fraction(1, 10)).items()
@@ -188,6 +198,50 @@ def test_the_work_limit_leaves_a_sound_part(monkeypatch, limit):
         if not all(items in listed(found) for items in combinations("abcdefgh", length))
     )
     assert f"work limit for one search: some itemsets of {missing} or more" in found.notices[0]
+
+
+@given(
+    st.lists(st.text("abcdefghi", max_size=12), min_size=1, max_size=40),
+    st.floats(0.01, 1),
+    st.none() | st.integers(1, 5),
+    st.integers(1, 600),
+)
+def test_few_items_give_the_same_result_at_once_as_by_lengths(rows, support, longest, limit):
+    results = []
+    for way in ("lattice", "columns"):
+        with pytest.MonkeyPatch.context() as patch:
+            force(patch, way)
+            found = mine_itemsets(clear(rows), support=support, max_length=longest, limit=limit)
+        results.append(vars(found))
+    np.testing.assert_equal(*results)
+
+
+@pytest.mark.parametrize(("limit", "told"), [(50, "limit of 50 itemsets"), (75, "work limit")])
+def test_a_noisy_level_that_outgrows_its_room_is_cut_and_says_so(monkeypatch, limit, told):
+    # Of 435 pairs, 28 are real. Noise lifts some others high enough to be held, but not to stay.
+    rows = [[f"a{item}" for item in range(8)]] * 300
+    rows += [[f"b{item}"] for item in range(22)] * 310
+    release = preview(baskets_of(rows), Mechanism.for_epsilon(2))
+    whole = mine_itemsets(release, support=1e-6, max_length=2, limit=75)
+    monkeypatch.setattr(sifting, "_SPARE_ROOM", -15)
+    found = mine_itemsets(release, support=1e-6, max_length=2, limit=limit)
+    assert (whole.complete, found.complete) == (True, False)
+    assert told in found.notices[-1]
+    assert listed(found).items() <= listed(whole).items()
+
+
+@pytest.mark.parametrize("work", [1e9, 1_500])
+def test_a_release_mined_before_gives_the_same_result(monkeypatch, work):
+    monkeypatch.setattr(counting, "_REMEMBERED_WORDS", 1)
+    monkeypatch.setattr(counting, "MAX_WORK", work)
+    baskets, mechanism = baskets_of(correlated_rows(3_000, seed=4)), Mechanism.for_epsilon(3)
+    release = preview(baskets, mechanism)
+    for support in (0.4, 0.05, 0.2, 0.01):
+        again = mine_itemsets(release, support=support).to_dict()
+        with monkeypatch.context() as patch:
+            patch.setattr(counting, "_REMEMBERED_WORDS", 1e9)
+            assert again == mine_itemsets(release, support=support).to_dict()
+    assert release.cells.counted
 
 
 def test_noise_alone_breeds_no_itemsets():
