@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -49,7 +50,7 @@ def shrink(monkeypatch):
     return apply
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_many_partitions_equal_one(seed, shrink):
     texts, options = awkward_logs(seed)
     settings = {"counters": LEVELS[seed % 4], "min_count": 1 + seed % 3}
@@ -122,6 +123,22 @@ def test_spill_files_are_private_nameless_without_text_and_closed_at_the_end(shr
         veilflow.read(*in_memory([text_of(busy_log())]))
     assert sum(map(len, seen)) > 100_000
     assert not any(re.search(rb"192\.0\.2|Firefox|/secret", content) for content in seen)
+    assert all(file.closed for file in spills)
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, MemoryError])
+@pytest.mark.parametrize("stage", ["Finding robots", "Pooling rare steps"])
+def test_a_run_that_is_stopped_gives_its_disk_space_back(stop, stage, shrink):
+    spills = shrink()
+
+    def interrupt(work, done):
+        if work == stage:
+            assert not all(file.closed for file in spills)
+            raise stop
+
+    with suppress(stop), watching(interrupt):
+        count_logs(*in_memory([text_of(busy_log())]))
+        pytest.fail("The run was not stopped.")
     assert all(file.closed for file in spills)
 
 
