@@ -18,7 +18,7 @@ MAX_EXPANDED = 100_000_000
 MAX_NAMES = 10_000_000
 # A table up to this size (32 MB) keeps the columns that were packed.
 _CACHED_CELLS = 1 << 28
-_PACKING_CELLS = 1 << 20
+_PACKING_CELLS = 1 << 18
 _STEP_CLICKS = 1 << 17
 
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
+from itertools import pairwise
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -17,7 +20,9 @@ ALL_ONES = np.uint64(2**64 - 1)
 MAX_PACKED_CELLS = 2_000_000_000
 # Words handled in one step, so that the operands stay in the processor's cache.
 _STEP_WORDS = 1 << 15
-_LONG_WORDS, _LONG_BATCH = 5_000, 16
+# From so many words in a run of columns, a step for each run beats copying them into batches.
+_LONG_WORDS = 6_000
+_SUMMED_STEPS = 8
 _NARROW = np.ones(256, dtype=np.float32)
 
 
@@ -68,10 +73,23 @@ def count_extensions(
 
     Neighbours that share a prefix share the work of intersecting it.
     """
-    if columns.shape[1] >= _LONG_WORDS and weights is None:
-        return _count_long(columns, prefixes, prefix, item)
-    counts = np.empty(len(item), dtype=np.int64)
     step = max(1, _STEP_WORDS // columns.shape[1])
+    if weights is None and 2 * columns.shape[1] >= _LONG_WORDS:
+        breaks = (item[1:] != item[:-1] + 1) | (prefix[1:] != prefix[:-1])
+        breaks[step - 1 :: step] = True
+        runs = np.concatenate([[0], breaks.nonzero()[0] + 1, [len(item)]])
+        if len(item) * columns.shape[1] >= _LONG_WORDS * (len(runs) - 1):
+            return _count_runs(columns, prefixes.take(prefix[runs[:-1]], 1), item, runs, step)
+    counts = np.empty(len(item), dtype=np.int64)
+    if (len(prefixes) - 1) * len(item) <= step:
+        # There is too little to share.
+        prefixes = prefixes.take(prefix, axis=1)
+        for start in range(0, len(item), step):
+            both = columns.take(item[start : start + step], axis=0)
+            for member in prefixes[:, start : start + step]:
+                both &= columns.take(member, axis=0)
+            counts[start : start + step] = count_ones(both, weights)
+        return counts
     starts = run_starts(prefix)
     group = np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
     prefixes = prefixes.take(prefix[starts[:-1]], axis=1)
@@ -89,23 +107,22 @@ def count_extensions(
     return counts
 
 
-def _count_long(columns: Bits, prefixes: Ints, prefix: Ints, item: Ints) -> Ints:
-    """Columns so long that a step for each itemset costs less than copying them into batches."""
+def _count_runs(columns: Bits, prefixes: Ints, item: Ints, runs: Ints, step: int) -> Ints:
+    """Runs of adjacent columns, each with one prefix and within one `step`, need no copying."""
     counts, words = np.empty(len(item), dtype=np.int64), columns.shape[1]
-    both, shared, held = np.empty_like(columns[0]), np.empty_like(columns[0]), -1
-    ones = np.zeros((_LONG_BATCH, words + -words % 3), dtype=np.uint8)
-    for start in range(0, len(item), _LONG_BATCH):
-        part = slice(start, start + _LONG_BATCH)
-        for out, own, last in zip(ones[:, :words], prefix[part], item[part], strict=False):
-            if own != held:
-                first, *others = prefixes[:, own].tolist()
-                shared[:], held = columns[first], own
-                for member in others:
-                    shared &= columns[member]
-            np.bitwise_count(np.bitwise_and(shared, columns[last], out=both), out=out)
-        # Three counts fit a byte, and bytes add up faster than they widen.
-        thirds = ones[: len(item) - start].reshape(-1, 3, ones.shape[1] // 3)
-        counts[part] = thirds.sum(axis=1, dtype=np.uint8).sum(axis=1, dtype=np.uint32)
+    both, shared, held = np.empty((step, words), dtype=np.uint64), columns[0], []
+    ones = np.zeros((_SUMMED_STEPS * step, words + -words % 3), dtype=np.uint8)
+    each = zip(pairwise(runs.tolist()), prefixes.T.tolist(), item[runs[:-1]].tolist(), strict=True)
+    for (start, end), members, first in each:
+        if members != held:
+            shared, held = reduce(and_, [columns[member] for member in members]), members
+        size, place = end - start, start % len(ones)
+        np.bitwise_and(columns[first : first + size], shared, both[:size])
+        np.bitwise_count(both[:size], ones[place : place + size, :words])
+        if place + size == len(ones) or end == len(item):
+            # Three counts fit a byte, and bytes add up faster than they widen.
+            thirds = ones[: place + size].reshape(place + size, 3, -1).sum(1, dtype=np.uint8)
+            counts[start - place : end] = thirds.sum(1, dtype=np.uint32)
     return counts
 
 

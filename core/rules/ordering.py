@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from veilflow.core.arrays import Ints, offsets_of
 
 # From so many values in a part, a step for each part is quicker than a sort.
-_LONG_PART = 64
+_LONG_PART = 50
 _ONE = np.ones((), dtype=np.int32)
 
 
