@@ -13,6 +13,7 @@ from veilflow.core.formats.periods import Period
 from veilflow.core.formats.positions import Nodes, placed
 from veilflow.core.formats.relations import Relation, turn_counts
 from veilflow.core.formats.sources import Source
+from veilflow.core.formats.tables import standard_cell
 from veilflow.core.routes.counters import Counters
 from veilflow.core.routes.network import Network
 
@@ -38,6 +39,7 @@ class CounterFile(NamedTuple):
 
 
 def join(files: Sequence[CounterFile], ground: Ground) -> Parts:
+    files = [_with_map_ids(file, ground) for file in files]
     rows = [row for file in files for row in file.rows]
     is_timed = any(row.period.label for row in rows)
     has_symbols = all(file.has_symbols for file in files)
@@ -58,6 +60,29 @@ def join(files: Sequence[CounterFile], ground: Ground) -> Parts:
             "table of nodes."
         )
     return _counters(files)
+
+
+def _with_map_ids(file: CounterFile, ground: Ground) -> CounterFile:
+    """A data frame writes a map's id 7 as 7.0."""
+    if not (ground.lookup or ground.nodes):
+        return file
+    names = {name for row in file.rows for name in (row.start, row.end) if name}
+    if any(standard_cell(name) == name for name in names):
+        return file
+    known = {*(ground.nodes.ids if ground.nodes else ())}
+    if ground.lookup:
+        known.update(ground.lookup.network.junctions, ground.lookup.network.links)
+    if not known.isdisjoint(names):
+        return file
+    rows = [
+        row._replace(
+            start=standard_cell(row.start),
+            end=standard_cell(row.end),
+            symbol=row.symbol if file.has_symbols else standard_cell(row.symbol),
+        )
+        for row in file.rows
+    ]
+    return file._replace(rows=rows)
 
 
 def _run_both_ways(rows: Sequence[Row]) -> bool:

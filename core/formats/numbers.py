@@ -83,11 +83,16 @@ def read_numbers(table: Table, role: str, *, decimal: str, grouped: bool = True)
 
 
 def with_whole_ids(table: Table, *roles: str) -> Table:
-    """A data frame writes 7 as 7.0 throughout a column of whole numbers that has a blank."""
+    """A data frame writes 7 as 7.0 throughout a column of whole numbers that has a blank.
+
+    If several columns all say 7.0, they agree, and that may be a name.
+    """
     names = {role: set(table.columns[role]) - {""} for role in roles if role in table.columns}
     if not all(standard_cell(name).isdecimal() for some in names.values() for name in some):
         return table
     floats = [role for role in names if all(name.endswith(".0") for name in names[role])]
+    if len(floats) == len(names) > 1:
+        return table
     whole = {role: list(map(standard_cell, table.columns[role])) for role in floats}
     return replace(table, columns={**table.columns, **whole})
 

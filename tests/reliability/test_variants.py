@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pyproj import Transformer
 
 from veilflow.core.errors import InputError
+from veilflow.core.formats import counter_file
 from veilflow.core.formats.export import as_text
 from veilflow.core.formats.nearest_links import NearestLinks
 from veilflow.core.formats.parameters import FORMAT
@@ -82,16 +83,23 @@ def test_the_date_order_sorts_periods():
     assert labels(opened("link counts", counts, date_order="dmy")) == ["02/01/2024", "01/02/2024"]
 
 
-@pytest.mark.parametrize("rows", [1, 70_000])
-def test_ids_that_a_data_frame_wrote_as_floats(rows):
+@pytest.mark.parametrize("array_wise_from", [0, 10**6])
+def test_ids_that_a_data_frame_wrote_as_floats(array_wise_from, monkeypatch):
+    monkeypatch.setattr(counter_file, "ARRAY_WISE_FROM", array_wise_from)
     frame = pd.DataFrame({"from": [None, 1001, 1002], "to": [1001, 1002, 1003], "count": 5})
-    text = pd.concat([frame] * rows).to_csv(index=False)
+    text = frame.to_csv(index=False)
     assert road_files.opened(text).counters.states == ("1001", "1002", "1003")
 
 
 def test_ids_with_a_point_stay_as_they_are():
     data = road_files.opened("from,to,count\n1.0,2.0,1\n2.0,2.1,1\n")
     assert data.counters.states == ("1.0", "2.0", "2.1")
+
+
+def test_ids_that_all_end_in_a_zero_are_names_unless_a_map_has_them_without():
+    counts = "from,to,count\n,1.0,5\n1.0,2.0,5\n2.0,,5\n"
+    assert road_files.opened(counts).counters.states == ("1.0", "2.0")
+    assert road_files.opened(counts, "id,x,y\n1,0,0\n2,9,0\n").counters.states == ("1", "2")
 
 
 def test_times_as_a_spreadsheet_s_numbers():

@@ -101,7 +101,7 @@ def test_unused_columns_are_named():
         ("from,to,amount\na,b,1\n", 1, "“amount” is the count"),
         ("from,to\na,b\n", 1, "is the count"),
         ("from,to,count,volume\na,b,1,2\n", 1, "could each be"),
-        ("from,to,count\n", 1, "no counts"),
+        ("from,to,count\n", 1, "no rows under the header"),
         ("from,to,count\n,,5\n", 2, "both blank"),
         ("from,to,count\na,b,1,5\n", 2, "4 cells"),
         ("from,to,count\na,100\n", 2, "2 cells"),
