@@ -1,4 +1,4 @@
-"""Print the tables of docs/papers.md: `python -m experiments [acsm] [srrcr]`."""
+"""Make the tables and charts of docs/papers.md: `python -m experiments [acsm] [srrcr]`."""
 
 import os
 import sys
@@ -13,8 +13,8 @@ PAPERS = ("acsm", "srrcr")
 def main(names):
     if unknown := [name for name in names if name not in PAPERS]:
         sys.exit(f"There is no paper {unknown[0]}. There are {' and '.join(PAPERS)}.")
-    for name in names or PAPERS:
-        import_module(f"experiments.{name}").main()
+    for paper in [import_module(f"experiments.{name}") for name in names or PAPERS]:
+        paper.main()
 
 
 if __name__ == "__main__":

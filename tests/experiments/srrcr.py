@@ -114,7 +114,7 @@ def table_9_privacy(frequency):
     try:
         Mechanism.srrcr(*TABLE_9_ROW_5)
     except ParameterError as refusal:
-        yield 5, 92.3, refusal, "–", "–"
+        yield 5, 92.3, f"Refused. {refusal}", "–", "–"
 
 
 def table_9_accuracy(baskets):
@@ -178,9 +178,10 @@ def main() -> None:
         ["Row", "Paper's ratio", "Cell ε", "MASK's measure", "The same at a 1% prior"],
         table_9_privacy(baskets.density),
     )
+    needed = "Rows for ±1 point on a pair"
     show(
         "Table 9: accuracy at 1,000 / 100,000 rows",
-        ["Row", "F1, Algorithm 4", "F1, reconstructed", "Columns matched", "Rows for ±1 on a pair"],
+        ["Row", "F1, Algorithm 4", "F1, reconstructed", "Columns matched", needed],
         table_9_accuracy(baskets),
     )
     curves = np.array(list(figure_1(baskets)))
