@@ -121,11 +121,11 @@ def _spread(text: str) -> str:
 
 def mark_arrows(text: str) -> str:
     """Replace the arrows. A spreadsheet may have quoted a whole path, or single names."""
-    text = _QUOTED_PATH.sub(r"\1", text)
+    text = _QUOTED_PATH.sub(r"\1", text) if '"' in text else text
     arrow = ">>" if has_double_arrows(text) else ARROW.pattern
     if '"' not in text and "<" not in text:
         for mark in (">>",) if arrow == ">>" else ("--->", "-->", "->", "=>", ">", "→"):
-            text = text.replace(mark, UNIT_SEPARATOR)
+            text = text.replace(mark, UNIT_SEPARATOR) if mark[0] in text else text
         return text
     keep = f"({_QUOTED.pattern}|{_TAG.pattern})"
     return re.sub(f"{keep}|{arrow}", lambda match: match[1] or UNIT_SEPARATOR, text)

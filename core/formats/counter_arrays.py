@@ -1,10 +1,8 @@
 """Counters, built array-wise from large tables."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.formats.table_arrays import Grid
@@ -28,9 +26,9 @@ def page_counters(
     states, places = _in_order_seen(codes[:, :2].ravel())
     symbols, symbol = _in_order_seen(codes[:, -1])
     start, end = places.reshape(-1, 2).T
-    _, move = _in_order_seen((start + 1) * (len(states) + 1) + end + 1)
+    move = _numbered((start + 1) * (len(states) + 1) + end + 1)
     if emitted:
-        _, move = _in_order_seen(move * (len(symbols) + 1) + symbol + 1)
+        move = _numbered(move * (len(symbols) + 1) + symbol + 1)
     rows = np.zeros(move.max() + 1, np.int64)
     rows[move] = np.arange(len(move))
     return Counters(
@@ -63,16 +61,18 @@ def has_plain_moves(grid: Grid) -> bool:
     return linked.issuperset(start[is_exit].values.to_pylist())
 
 
-def _in_order_seen(numbers: Ints) -> tuple[Ints, Ints]:
-    """The distinct numbers as they first appear, and each one's place. OUTSIDE stays as it is."""
-    inside = numbers != OUTSIDE
-    seen = Column.of(_as_arrow(numbers[inside]))
-    places = np.full(len(numbers), OUTSIDE)
-    places[inside] = seen.codes
-    return np.from_dlpack(seen.values).astype(np.int64), places
+def _numbered(keys: Ints) -> Ints:
+    """Equal keys get one number, and numbers rise as keys first appear."""
+    return _in_order_seen(np.unique(keys, return_inverse=True)[1])[1]
 
 
-def _as_arrow(numbers: Ints) -> Any:
-    return pa.Array.from_buffers(
-        pa.int64(), len(numbers), [None, pa.py_buffer(numbers.astype(np.int64))]
-    )
+def _in_order_seen(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes as they first appear, and each one's place. OUTSIDE stays as it is."""
+    # OUTSIDE is -1, and so takes the added last place.
+    first = np.full(int(codes.max()) + 2, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    first[OUTSIDE] = len(codes)
+    seen = codes[np.sort(first[first < len(codes)])]
+    places = np.full(len(first), OUTSIDE)
+    places[seen] = np.arange(len(seen))
+    return seen, places[codes]

@@ -54,6 +54,8 @@ ROLES: Mapping[str, set[str]] = {
     | {"aadt", "adt", "aadf", "obsvolume"},
     **periods.ROLES,
 }
+# A counter costs Python this many times as much as a row of another table.
+_ROW_COST = 4
 COUNTERS = Layout(noun="a counter file", roles=ROLES, needed=(("from",), ("to",), ("count",)))
 
 
@@ -89,7 +91,7 @@ def _large_page_counters(sources: Sequence[Source], options: ReadOptions) -> Par
     ]
     size = sum(len(chunk) for source, _ in plain for chunk in islice(source.chunks(), 1))
     is_mixed = len({len(header.positions) for _, header in plain}) > 1
-    if len(plain) < len(sources) or is_mixed or size < ARRAY_WISE_FROM:
+    if len(plain) < len(sources) or is_mixed or _ROW_COST * size < ARRAY_WISE_FROM:
         return None
     from veilflow.core.formats.counter_arrays import has_plain_moves, page_counters
     from veilflow.core.formats.table_arrays import read_grid

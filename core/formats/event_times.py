@@ -30,13 +30,15 @@ def read_times(grid: Grid, options: ReadOptions, rows: Bools) -> tuple[Floats, b
         column = _with_dates(column, grid.columns["date"][rows])
     times = np.full(len(rows), np.nan)
     values = column.values
-    if matching(values, f"^$|{_COMPACT}").all():
-        values = pc.replace_substring_regex(values, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
-        values = pc.replace_substring(values, " ::", "")
-    elif _are_numbers(column) and "time" in grid.columns:
-        return _from_numbers(grid, options, rows)
+    found = _iso(values) if matching(values[:1], r"^\d{4}-").all() else None
+    if found is None:
+        if matching(values, f"^$|{_COMPACT}").all():
+            values = pc.replace_substring_regex(values, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
+            values = pc.replace_substring(values, " ::", "")
+            found = _iso(values)
+        elif _are_numbers(column) and "time" in grid.columns:
+            return _from_numbers(grid, options, rows)
     grid.source.advance(0.7)
-    found = _iso(values)
     if found is None:
         found = _spelled(grid, Column(column.codes, values), grid.lines[rows], options.date_order)
     times[rows] = found[column.codes]

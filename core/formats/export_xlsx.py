@@ -1,12 +1,13 @@
 """A result as a workbook: its rows, any further tables, and its settings."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from veilflow.core.errors import LimitError
 from veilflow.core.formats.export_cells import batches_of_columns, cell, facts_of, flat
+from veilflow.core.progress import report
 from veilflow.core.results import Result
 
 MOST_ROWS = 1_048_575
@@ -28,7 +29,7 @@ def xlsx_bytes(result: Result) -> bytes:
     records = (zip(*columns.values(), strict=True) for columns in chain([first], batches))
     # In memory, so that no part of the data is left in a temporary file.
     book = xlsxwriter.Workbook(content, {"in_memory": True, "nan_inf_to_errors": True})
-    _add_sheet(book, "Result", list(first), chain.from_iterable(records))
+    _add_sheet(book, "Result", list(first), _reported(chain.from_iterable(records), len(result)))
     about = [("complete", result.complete), *result.settings.items()]
     for name, fact in facts_of(result).items():
         if isinstance(fact, list) and fact and isinstance(fact[0], dict):
@@ -38,8 +39,18 @@ def xlsx_bytes(result: Result) -> bytes:
     about += [("notice", notice) for notice in result.notices]
     rows = ((name, cell(name, value)) for name, value in about if value is not None)
     _add_sheet(book, "Settings", ["name", "value"], rows)
+    if len(result) > _FITTED_ROWS:
+        report("Packing the workbook", 0)
     book.close()
     return content.getvalue()
+
+
+def _reported(rows: Iterable[Sequence[Any]], total: int) -> Iterator[Sequence[Any]]:
+    """A row takes ten times as long here as in CSV, so a batch is too long to wait."""
+    for done, row in enumerate(rows, 1):
+        if not done % _FITTED_ROWS:
+            report("Writing", done / total)
+        yield row
 
 
 def _add_sheet(book: Any, name: str, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:

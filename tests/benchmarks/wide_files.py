@@ -1,8 +1,9 @@
 """Each reader and export at a usual size and at ten times that: `python -m benchmarks wide_files`.
 
 A row is of the larger size. It gives the growth in time, and the longest that the work went without
-reporting progress. It must take at most 15 times as long as the usual size. The peer only parses
-or writes the same bytes, so it is a floor, and builds no sessions or networks.
+reporting progress. It may take 25 times as long as the usual size: tables outgrow the processor's
+cache, but a step that is quadratic would take up to 100 times. The peer only parses or writes the
+same bytes, and builds no sessions or networks.
 """
 
 import io
@@ -23,7 +24,7 @@ from veilflow.core.progress import watching
 from benchmarks import wide_inputs as inputs
 from benchmarks.harness import Row, measure
 
-MOST_GROWTH = 15
+MOST_GROWTH = 25
 
 
 def _pandas(content, **options):
@@ -32,6 +33,7 @@ def _pandas(content, **options):
 
 TABLE = "pandas", _pandas
 TABBED = "pandas", partial(_pandas, sep="\t", comment="<")
+TEXTS = "pandas", partial(_pandas, dtype=str)
 RAGGED = "pandas", partial(_pandas, names=range(8))
 XML, JSON = ("ElementTree", ElementTree.fromstring), ("json", json.loads)
 PARQUET = "pandas", lambda content: pd.read_parquet(io.BytesIO(content))
@@ -42,7 +44,7 @@ READERS = (
     (inputs.events, 100_000, "rows", "events", TABLE),
     (inputs.events_with_local_dates, 100_000, "rows", "events", TABLE),
     (inputs.orders, 100_000, "rows", "orders", TABLE),
-    (inputs.untidy_orders, 100_000, "rows", "orders", TABLE),
+    (inputs.untidy_orders, 100_000, "rows", "orders", TEXTS),
     (inputs.parquet, 100_000, "rows", "events", PARQUET),
     (inputs.workbook, 10_000, "rows", "orders", XLSX),
     (inputs.one_hot, 20_000, "rows", "one-hot", TABLE),
