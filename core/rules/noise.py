@@ -16,6 +16,7 @@ from veilflow.core.arrays import Ints
 from veilflow.core.progress import report
 from veilflow.core.rules.bits import ALL_ONES, Bits
 from veilflow.core.rules.mechanism import DRAW_BITS, SCALE, Mechanism
+from veilflow.core.rules.ordering import order_of_words
 
 # A prime, so that a preview's blocks do not line up with its columns.
 _BLOCK_WORDS = 8191
@@ -44,7 +45,7 @@ def keyed_words(key: bytes) -> Entropy:
 
 
 def secure_order(size: int, entropy: Entropy = secure_words) -> Ints:
-    return np.argsort(entropy(size))
+    return order_of_words(entropy(size))
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,18 @@ def stable_order(keys: Ints) -> Ints:
     return packed.astype(np.int64, copy=False)
 
 
+def order_of_words(words: NDArray[np.uint64]) -> Ints:
+    """A stable argsort of random words: by their high bits, and then the few that tie there."""
+    shift = np.uint64(len(words).bit_length() + 1)
+    highs = (words >> shift).view(np.int64)
+    order = stable_order(highs)
+    highs = highs.take(order)
+    same = (highs[1:] == highs[:-1]).nonzero()[0]
+    tied = np.union1d(same, same + 1)
+    order[tied] = order[tied][np.argsort(words[order[tied]], kind="stable")]
+    return order
+
+
 def earlier_equals(values: Ints, offsets: Ints, size: int) -> tuple[Ints, Ints]:
     """How many equal values precede each, and how often each value below `size` occurs.
 

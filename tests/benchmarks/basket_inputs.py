@@ -40,6 +40,18 @@ def dense(rows, items):
     return Sequences(held.nonzero()[1], offsets_of(held.sum(axis=1)), tuple(map(str, range(items))))
 
 
+def planted(rows, items):
+    """Each row is a few of 300 patterns of about four items, less a quarter of their items."""
+    generator = np.random.default_rng(1)
+    sizes = 1 + generator.poisson(3, 300)
+    patterns = Sequences(generator.integers(items, size=sizes.sum()), offsets_of(sizes), ())
+    weights, taken = generator.exponential(size=300), offsets_of(1 + generator.poisson(2, rows))
+    drawn = patterns.take(generator.choice(300, taken[-1], p=weights / weights.sum()))
+    kept = generator.random(len(drawn.symbols)) < 0.75
+    offsets = offsets_of(kept)[drawn.offsets[taken]]
+    return Sequences(drawn.symbols[kept], offsets, tuple(map(str, range(items))))
+
+
 def inputs():
     """Each input's name, a function that gives its sessions, and a high and a low support."""
     if real_data():

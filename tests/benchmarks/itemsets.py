@@ -20,12 +20,14 @@ import rusket
 from mlxtend import frequent_patterns
 from scipy.sparse import csc_array
 
+import veilflow
+from veilflow.core.analysis.rules import baskets_of
+from veilflow.core.dataset import Dataset
 from veilflow.core.results import percent
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
-from veilflow.core.rules.parameters import LIMIT
-from veilflow.core.rules.release import Release, draw_release
+from veilflow.core.rules.parameters import LIMIT, P, R
+from veilflow.core.rules.release import Release
 
 from benchmarks.basket_inputs import inputs, sparse
 from benchmarks.harness import Cost, Row, measure
@@ -34,6 +36,7 @@ from benchmarks.harness import Cost, Row, measure
 os.environ.setdefault("RAYON_NUM_THREADS", "1")
 
 MOST_DENSE_CELLS = 40_000_000
+MOST_MLXTEND_WORK = 2_000_000_000
 PATIENCE = 30
 # Seconds from which one run is timing enough.
 LONG_RUN = 1.5
@@ -148,8 +151,8 @@ def clear_rows(name, baskets, supports):
         rivals = [
             (peers.fastest(peers.pyfim(least) | peers.rusket(least)), 2 if items <= 100 else 1)
         ]
-        # At the low supports mlxtend takes minutes.
-        if support == max(supports):
+        # At the low supports, and on the largest tables, mlxtend would take most of the run.
+        if support == max(supports) and len(baskets.holders) * items < MOST_MLXTEND_WORK:
             rivals.append((peers.fastest(peers.mlxtend(least)), 10))
         for (peer, answer, theirs), ratio in rivals:
             check(counts_of(found), answer, baskets.rows, peer)
@@ -158,13 +161,17 @@ def clear_rows(name, baskets, supports):
             )
 
 
-def private_row(baskets, support):
+def private_row(sessions, support):
     """The estimates must match the peer's exact counts as closely as their own errors claim."""
+    data = Dataset(name="generated", sequences=sessions)
+    baskets = baskets_of(data)
     peers = Peers(baskets)
     peer, exact, theirs = peers.fastest(peers.pyfim(least_count(baskets.rows, support)))
     found, ours = measure(
-        lambda fresh: mine_itemsets(draw_release(fresh, Mechanism.srrcr()), support=support),
-        prepare=lambda: [replace(baskets)],
+        lambda: veilflow.mine_itemsets(
+            veilflow.randomize(data, p=P.default, r=R.default), support=support
+        ),
+        budget=2,
     )
     listed = list(counts_of(found))
     known = [row for row, items in enumerate(listed) if items in exact]
@@ -181,4 +188,4 @@ def private_row(baskets, support):
 def rows():
     for name, sessions, supports in inputs():
         yield from clear_rows(name, Baskets.from_sequences(sessions()), supports)
-    yield private_row(Baskets.from_sequences(sparse(1_000_000, 100)), 0.01)
+    yield private_row(sparse(1_000_000, 100), 0.01)

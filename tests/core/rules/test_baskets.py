@@ -2,6 +2,8 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.rules import baskets as baskets_module
@@ -65,3 +67,14 @@ def test_rare_items_are_never_packed():
     tracemalloc.stop()
     assert found.columns(np.arange(5))["items"] == [["2"], ["0"], ["1"], ["0", "2"], ["1", "2"]]
     assert peak < rows * items / 8 / 50
+
+
+@given(st.lists(st.lists(st.sampled_from("dacb"), max_size=25), max_size=30))
+def test_baskets_made_in_steps_hold_each_rows_items(rows):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("veilflow.core.rules.baskets._STEP_CLICKS", 1)
+        baskets = baskets_of(rows)
+    assert baskets.names == tuple(sorted({name for row in rows for name in row}))
+    for item, name in enumerate(baskets.names):
+        holders = [place for place, row in enumerate(rows) if name in row]
+        assert baskets.holders_of(np.array([item])).tolist() == holders

@@ -1,0 +1,32 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from veilflow.core.rules import ordering
+
+
+@pytest.mark.parametrize("bits", [3, 16, 17, 30, 62])
+def test_a_stable_order_equals_pythons(bits):
+    generator = np.random.default_rng(bits)
+    keys = generator.choice([*generator.integers(0, 1 << bits, 40), (1 << bits) - 1], 300)
+    assert ordering.stable_order(keys).tolist() == sorted(range(300), key=keys.__getitem__)
+
+
+@given(st.lists(st.integers(0, 20) | st.integers(2**64 - 9, 2**64 - 1) | st.integers(0, 2**64 - 1)))
+def test_words_that_differ_only_in_their_low_bits_are_ordered_too(words):
+    order = ordering.order_of_words(np.array(words, dtype=np.uint64))
+    assert order.tolist() == sorted(range(len(words)), key=words.__getitem__)
+
+
+@pytest.mark.parametrize("long_part", [0, 1e9])
+def test_earlier_equals_are_counted_either_way(monkeypatch, long_part):
+    monkeypatch.setattr(ordering, "_LONG_PART", long_part)
+    generator = np.random.default_rng(0)
+    parts = [generator.permutation(30)[:size] for size in (5, 0, 30, 12, 1)]
+    values = np.concatenate(parts).tolist()
+    earlier, totals = ordering.earlier_equals(np.array(values), np.array([0, 5, 5, 35, 47, 48]), 32)
+    assert earlier.tolist() == [values[:place].count(value) for place, value in enumerate(values)]
+    assert totals.tolist() == [Counter(values)[value] for value in range(32)]
