@@ -58,6 +58,7 @@ class Baskets:
         if sequences.visitors is not None:
             visitors = np.minimum(visitors, sequences.visitors[order])
         names = tuple(sequences.names[item] for item in order)
+        report("Making baskets", 1)
         return cls(names=names, rows=rows, holders=holders, offsets=offsets, visitors=visitors)
 
     def __len__(self) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from veilflow.core.arrays import Floats
+from veilflow.core.progress import report
 from veilflow.core.rules.estimator import (
     LEAST_DISCOVERY,
     discovery_cutoff,
@@ -52,6 +53,8 @@ def sift(
         return None
     level, error = Level.joined(parts), 0.0
     parts.clear()
+    if held > _SPARE_ROOM:
+        report("Testing itemsets", 0.5)
     if not is_clear:
         cutoff = discovery_cutoff(np.concatenate(scores), tested)
         level = level.take(np.flatnonzero(z_scores(level.count, level.variance) >= cutoff))
