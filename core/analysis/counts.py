@@ -94,8 +94,7 @@ def fit_of(
             return None
         fit = fit_destinations(*evidence, progress=partial(report, "Fitting destinations"))
         met = f"It meets {percent(fit.share_met)} of the counts (GEH < {GOOD_GEH:g})."
-        automaton = replace(
-            fit.automaton,
+        automaton = fit.automaton.described(
             trips=local.trips,
             assumption=f"{fit.automaton.assumption} {met}",
             notices=(*local.notices, *fit.automaton.notices),

@@ -1,6 +1,6 @@
 """The probabilistic automaton that stands in for the trips (the paper's Definition 1)."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -108,6 +108,12 @@ class Automaton:
             counted_visits=leaving * reached / entries,
             notices=tuple(notices),
         )
+
+    def described(self, *, trips: float, assumption: str, notices: tuple[str, ...]) -> "Automaton":
+        """The same chain with other facts. It keeps the factorisation."""
+        copy = replace(self, trips=trips, assumption=assumption, notices=notices)
+        vars(copy).update(solver=self.solver, visits=self.visits)
+        return copy
 
     @cached_property
     def symbol_index(self) -> dict[str, int]:

@@ -29,7 +29,7 @@ class UndeterminedError(InputError):
 
 def flows(counters: Counters) -> tuple[Floats, Floats]:
     """What arrives at and what leaves each state, entries and exits included, blanks not."""
-    known, size = np.nan_to_num(counters.count), len(counters.states) + 1
+    known, size = np.fmax(counters.count, 0), len(counters.states) + 1
     arriving = sum_by(counters.target + 1, known, size)[1:]
     return arriving, sum_by(counters.source + 1, known, size)[1:]
 
@@ -38,7 +38,7 @@ def gaps(first: Floats, second: Floats) -> Floats:
     """The differences, with zero for those that are only rounding."""
     gap, larger = first - second, np.maximum(first, second)
     # A quiet place inherits the rounding of the busy ones that it is computed from.
-    larger = np.maximum(larger, np.nan_to_num(larger).max(initial=0) / 100)
+    larger = np.maximum(larger, np.fmax.reduce(larger, initial=0) / 100)
     return np.where(np.abs(gap) > _ROUNDING * larger, gap, 0)
 
 
@@ -53,6 +53,8 @@ def complete(counters: Counters, balance: str = BALANCE.default) -> tuple[Counte
     balancing, given = BALANCE.check(balance) != "none", counters.count
     if np.isnan(given).any():
         counters = _fill_blanks(counters, notices)
+    if not imbalance(counters).any():
+        return counters, notices
     counters = _add_gates(counters, notices)
     gap = widest_gap(counters.states, *flows(counters))
     if gap and balancing:
@@ -145,7 +147,8 @@ def _fill_blanks(counters: Counters, notices: list[str]) -> Counters:
 
 def _add_gates(counters: Counters, notices: list[str]) -> Counters:
     """With no entries or no exits listed, they are the gaps. A dead end is always an exit."""
-    gap, (arriving, leaving) = imbalance(counters), flows(counters)
+    arriving, leaving = flows(counters)
+    gap = gaps(arriving, leaving)
     has_entries, has_exits = (counters.source == OUTSIDE).any(), (counters.target == OUTSIDE).any()
     entries = np.flatnonzero((gap < 0) & ((arriving == 0) | ~has_entries))
     exits = np.flatnonzero((gap > 0) & ((leaving == 0) | ~has_exits))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
+from veilflow.core.progress import report
 from veilflow.core.routes.enumeration import Level, Search, spell
 from veilflow.core.routes.significance import MajorityTest
 
@@ -56,6 +57,7 @@ def condense(
     starts = offsets_of(np.array([len(level) for level in levels], dtype=np.int64))
     longer: defaultdict[int, Containers] = defaultdict(lambda: Containers(unbroken=unbroken))
     for depth in reversed(range(len(levels))):
+        report("Condensing patterns", 1 - starts[depth + 1] / starts[-1])
         rows = np.flatnonzero(kept[depth])
         spelled = spell(levels[: depth + 1], rows).tolist()
         own_groups = groups[starts[depth] + rows].tolist()

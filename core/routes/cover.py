@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, ranges, sum_by
+from veilflow.core.progress import report
 from veilflow.core.routes.condensed import Containers
 from veilflow.core.routes.corridors import Corridors
 from veilflow.core.routes.enumeration import Search
@@ -74,8 +75,9 @@ def cover(search: Search, longest: int, filters: Filters) -> list[Ints]:
     if not finders or filters.places or filters.min_length:
         finders.append(_joined_routes(search, pairs, longest, marks, via=bool(filters.through)))
     routes, alone = [], order[~paired[order]]
-    for symbol in order[paired[order]].tolist():
+    for number, symbol in enumerate(order[paired[order]].tolist()):
         if uncovered[symbol] or named[symbol]:
+            report("Joining routes", number / (len(order) - len(alone)))
             route = max((find(symbol) for find in finders), key=len)
             if len(route):
                 uncovered[route] = False

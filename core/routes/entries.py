@@ -26,7 +26,7 @@ def entries_after(slots: Slots, origins: Ints) -> Floats:
     """How often each slot is expected after each of some distinct states, a column for each."""
     solver, column = slots.automaton.solver, np.arange(len(origins))
     if solver.like_a_site and len(origins) >= _MANY_FOR_EXCURSIONS:
-        if (entries := solver.by_excursions(origins, slots.entering)) is not None:
+        if (entries := _entries_by_excursions(slots, origins)) is not None:
             return entries
     elif len(origins) >= max(_MANY_FOR_BAND, len(slots) / 4) and solver.band:
         return _banded_entries(slots, origins, solver.band)
@@ -97,14 +97,30 @@ def _solved_entries(slots: Slots, origins: Ints, column: Ints) -> Floats:
     return entries
 
 
+def _entries_by_excursions(slots: Slots, origins: Ints) -> Floats | None:
+    solver = slots.automaton.solver
+    if not _own_states(slots):
+        return solver.by_excursions(origins, slots.entering)
+    visits = solver.by_excursions(origins, slots.standing)
+    return None if visits is None else _but_the_first(visits, slots, origins)
+
+
+def _own_states(slots: Slots) -> bool:
+    """Whether only a slot's own symbol leads to its state, so that entries are visits."""
+    ways_in = np.bincount(slots.automaton.target)[slots.state]
+    return bool((ways_in == np.diff(slots.entering.indptr)).all())
+
+
+def _but_the_first(visits: Floats, slots: Slots, origins: Ints) -> Floats:
+    _, *first = np.intersect1d(slots.state, origins, assume_unique=True, return_indices=True)
+    visits[*first] = np.maximum(visits[*first] - 1, 0)
+    return visits
+
+
 def _banded_entries(slots: Slots, origins: Ints, band: BandedFactors) -> Floats:
+    if _own_states(slots):
+        return _but_the_first(band.among(slots.state, origins), slots, origins)
     entering = slots.entering
-    if (np.bincount(slots.automaton.target)[slots.state] == np.diff(entering.indptr)).all():
-        # Only a slot's own symbol leads to its state, so entries are visits, but for the first.
-        entries = band.among(slots.state, origins)
-        first = np.nonzero(slots.state[:, None] == origins)
-        entries[first] = np.maximum(entries[first] - 1, 0)
-        return entries
     sources, source = np.unique(entering.indices, return_inverse=True)
     moves = csr_array((entering.data, source, entering.indptr), (len(slots), len(sources)))
     summed: Floats = moves @ band.among(sources, origins)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import vstack
 
 from veilflow.core.arrays import Bools, Floats, Ints, ranges
+from veilflow.core.progress import report
 from veilflow.core.routes.bounded import BoundedSupports
 from veilflow.core.routes.follows import Ends, Follows
 from veilflow.core.routes.significance import DependenceTest
@@ -120,6 +121,7 @@ def enumerate_levels(
     )
     levels, room = [level], limit - len(level)
     while len(levels) < longest and not cut:
+        report("Listing patterns", 1 - room / limit)
         if len(levels) == 1:
             candidates = _pair_candidates(follows, symbols, pairs)
         else:

@@ -1,17 +1,23 @@
-"""Which states of a graph can be reached."""
+"""Graphs as sparse matrices, and which of their states can be reached."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
-from veilflow.core.arrays import Bools, Ints, offsets_of
+from veilflow.core.arrays import Bools, Floats, Ints
 
 
 def graph_of(source: Ints, target: Ints, size: int) -> csr_array:
     """Edges may repeat."""
-    heads = target[source.argsort(kind="stable")].astype(np.int32)
-    rows = offsets_of(np.bincount(source, minlength=size)).astype(np.int32)
-    return csr_array((np.ones(len(heads)), heads, rows), shape=(size, size))
+    return rows_by(source, target, np.ones(len(source)), size)
+
+
+def rows_by(row: Ints, column: Ints, value: Floats, size: int) -> csr_array:
+    """A square matrix whose cells are neither sorted nor merged, which saves most of the work."""
+    each = np.arange(len(row) + 1, dtype=np.int32)
+    by_row = csc_array((value, row.astype(np.int32), each), (size, len(row))).tocsr()
+    columns = column[by_row.indices].astype(np.int32, copy=False)
+    return csr_array((by_row.data, columns, by_row.indptr), (size, size))
 
 
 def reached_from_last(graph: csr_array) -> Bools:

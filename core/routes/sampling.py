@@ -3,6 +3,7 @@
 import numpy as np
 
 from veilflow.core.arrays import Ints, offsets_of
+from veilflow.core.progress import report
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.sequences import Sequences
 
@@ -23,6 +24,7 @@ def sample_trips(automaton: Automaton, trips: int, *, seed: int) -> Sequences:
     lengths = np.zeros(trips, dtype=np.int64)
     steps: list[tuple[Ints, Ints]] = []
     while len(trip):
+        report("Driving", 1 - len(trip) / trips)
         point = edges[first_move[state]] + random.random(len(trip))
         drawn = move_at[(point * _CELLS).astype(np.int64)]
         beyond = np.flatnonzero(point >= ends[drawn])

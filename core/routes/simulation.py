@@ -6,6 +6,7 @@ import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
 from veilflow.core.errors import InputError, ParameterError
+from veilflow.core.progress import report
 from veilflow.core.routes.gates import trip_ends
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.roads import Roads
@@ -55,7 +56,7 @@ def drive_to_destinations(
         raise InputError("No exit can be reached from any entry.")
     starts = _thin(starts / starts.sum(), searches, rng)
 
-    found = []
+    found, driven = [], 0
     for departures in _share_out(rng.multinomial(trips, starts / starts.sum()), searches, rng):
         for origins, costs, previous in _search(roads, np.flatnonzero(departures), rng):
             appeal = ends * np.isfinite(costs)
@@ -65,6 +66,7 @@ def drive_to_destinations(
             arrivals = _draw(departures[origins], appeal, rng)
             tree, last = np.nonzero(arrivals)
             found.append((*_trace(previous, tree, last), arrivals[tree, last]))
+            report("Driving", (driven := driven + arrivals.sum()) / trips)
     symbols, steps, weights = map(np.concatenate, zip(*found, strict=True))
     return Sequences(symbols, offsets_of(steps), network.links, weights.astype(np.float64))
 

@@ -103,6 +103,12 @@ class Slots:
     def widths(self) -> Ints:
         return np.diff(self.offsets)
 
+    @property
+    def standing(self) -> csr_array:
+        """Row j marks slot j's state: Vᵀ."""
+        cells = np.ones(len(self)), self.state, np.arange(len(self) + 1)
+        return csr_array(cells, self.entering.shape)
+
     @cached_property
     def chain(self) -> Ints:
         """For each slot, the part of the automaton that it is in, or 0 if symbols have one slot."""
@@ -158,10 +164,7 @@ class Slots:
     def within(self, least: int, most: int) -> csr_array:
         """How often slot j is expected after slot i with so many symbols between, at [i, j]."""
         moves, into = self.automaton.moves, self.entering.T.tocsr()
-        standing = csr_array(
-            (np.ones(len(self)), self.state, np.arange(len(self) + 1)), self.entering.shape
-        )
-        total = csr_array((len(self), len(self)))
+        standing, total = self.standing, csr_array((len(self), len(self)))
         for skipped in range(most + 1):
             if skipped:
                 if np.diff(moves.indptr)[standing.indices].sum() > MOST_NEAR:
@@ -202,6 +205,9 @@ class Slots:
     def first_time(self, returns: list[Floats]) -> csr_array:
         """The block-diagonal W_x = (I + V_xᵀGU_x)⁻¹, which turns all entries into first ones."""
         cells, widths = np.concatenate([np.empty(0), *returns]), self.widths
+        if self.single:
+            each = np.arange(len(self) + 1)
+            return csr_array((1 / (1 + cells), each[:-1], each), (len(self),) * 2)
         starts = offsets_of(widths**2)
         for width in np.unique(widths).tolist():
             where = starts[:-1][widths == width, None] + np.arange(width * width)

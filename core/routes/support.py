@@ -21,6 +21,7 @@ _HEADROOM = (0.125, 0.25, 0.5, 0.7, 0.85)
 _QUICK_WORK, _MORE_SYMBOLS = 12_000_000, 1.25
 # In a city even a small table is slow, and one of this many symbols is not much slower.
 _CITY_SYMBOLS = 8_000
+_LOWEST = 0.99 * parameters.LOWEST_OFFERED
 
 
 def frequent_follows(automaton: Automaton, floor: float, gaps: Gaps = ANY_GAPS) -> Follows:
@@ -46,14 +47,27 @@ def frequent_follows(automaton: Automaton, floor: float, gaps: Gaps = ANY_GAPS) 
     return follows
 
 
+def prepare_slider(automaton: Automaton) -> None:
+    """In a city, make the table for the whole of σ's slider now, so that no move waits for it."""
+    if automaton.memo.get("prepared"):
+        return
+    known, symbols = automaton.memo.get("follows"), _candidates(automaton, _LOWEST)
+    needed = 0 < len(symbols) <= _CITY_SYMBOLS and not (known and known.floor <= _LOWEST)
+    if needed and automaton.solver.factors:
+        with suppress(LimitError):
+            if (slots := Slots.of(automaton, symbols)).chained:
+                automaton.memo["follows"] = build_follows(slots, _LOWEST)
+    automaton.memo["prepared"] = True
+
+
 def _lower_floor(slots: Slots, floor: float, *, whole_range: bool) -> float | None:
-    automaton, lowest = slots.automaton, 0.99 * parameters.LOWEST_OFFERED
+    automaton = slots.automaton
     # On a web graph each symbol takes many passes over the links.
     size = len(automaton.source) if automaton.solver.like_a_site else len(automaton.states)
     most = max(_QUICK_WORK / size, _MORE_SYMBOLS * len(slots.symbols))
     choices = [(part * floor, most) for part in _HEADROOM]
-    if whole_range and lowest < floor and slots.chained and automaton.solver.factors:
-        choices.insert(0, (lowest, _CITY_SYMBOLS))
+    if whole_range and floor > _LOWEST and slots.chained and automaton.solver.factors:
+        choices.insert(0, (_LOWEST, _CITY_SYMBOLS))
     return next((low for low, most in choices if len(_candidates(automaton, low)) <= most), None)
 
 

@@ -9,6 +9,7 @@ from scipy.sparse.linalg import SuperLU, bicgstab
 
 from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.errors import InputError, LimitError
+from veilflow.core.progress import report
 from veilflow.core.routes.banded import BandedFactors
 from veilflow.core.routes.excursions import Excursions
 from veilflow.core.routes.labels import factorised
@@ -158,6 +159,7 @@ class VisitSolver:
                 f"The road network has more than {MOST_FACTORISED:,} connected states, which is "
                 "the limit. Cut it to a smaller area."
             )
+        report("Solving the network", 0)
         try:
             return Lasting(partial(factorised, self._transposed, "MMD_AT_PLUS_A"))
         except RuntimeError as singular:

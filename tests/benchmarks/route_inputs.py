@@ -87,3 +87,10 @@ def sites():
         ):
             counters = count_trips(sessions_in(real_data("clicks", file)), "turn")
             yield f"{name}, {len(counters.symbols):,} pages", counters
+
+
+def large():
+    town = driven(grid(225))
+    for level in ("link", "turn"):
+        yield f"{len(town.network.links):,} links, {level} counts", road_counts(town, level)
+    yield "100,000 pages", site(100_000, sessions=1_000_000)

@@ -1,9 +1,10 @@
 """ACSM, from counters to result, against miners of trips sampled from the same automaton."""
 
-from contextlib import suppress
+import signal
 from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
+from multiprocessing import Pipe, get_context
 
 import effspm
 import numpy as np
@@ -13,7 +14,7 @@ from veilflow.core.routes.counting import count_trips
 from veilflow.core.routes.mining import mine
 from veilflow.core.routes.models import build_automaton
 from veilflow.core.routes.sampling import sample_trips
-from veilflow.core.routes.support import frequent_follows
+from veilflow.core.routes.support import frequent_follows, pattern_support
 
 from benchmarks import route_inputs as inputs
 from benchmarks import spmf
@@ -24,11 +25,13 @@ PATTERNS = 10_000
 ROADS, SITES = {20_000: 100, 200_000: 1_000}, {20_000: 2, 200_000: 20}
 SITE_SUPPORTS = (0.02, 0.002)
 # A peer this many times slower than the best is not run on the larger sample.
-FAR_BEHIND = 1.25
-# SPMF is stopped once it has taken this many seconds more than twice the best time.
-JAVA_START = 2
+FAR_BEHIND = 1.1
+# A peer is stopped at this many times the best time so far, and a fraction of a second to start.
+PATIENCE, START, JAVA_START = 1.5, 0.3, 0.7
+# A sample on which the first peer takes longer than this for each trip is passed over.
+SECONDS_A_TRIP = 2e-4
 # How far the number of a sample's patterns may be from the automaton's.
-LIKE = 0.15
+LIKE, SAMPLES = 0.15, 8
 # A sample that is less likely than this disagrees with the automaton.
 UNLIKELY = 1e-9
 
@@ -38,15 +41,33 @@ def acsm(counters, support, limit=1_000_000):
     return mine(automaton, support=support, alpha1=1, alpha2=1, show="all", limit=limit)
 
 
-def run_effspm(miner, trips, support, _):
-    """It starts a new itemset at each negative id, and gives neither single items nor counts."""
+def run_effspm(miner, trips, support, patience):
+    """It starts a new itemset at each negative id, and gives neither single items nor counts.
+
+    It runs in a child, which is stopped after `patience` seconds of CPU time.
+    """
     given = [[-step - 1 for step in trip] for trip in trips]
-    found, cost = measure(lambda: miner(given, minsup=support), budget=0.3, most=3)
-    return {tuple(-item - 1 for item in pattern): None for pattern in found["patterns"]}, cost
+    answer, sender = Pipe(duplex=False)
+
+    def run():
+        signal.setitimer(signal.ITIMER_PROF, patience)
+        sender.send(measure(lambda: miner(given, minsup=support)["patterns"], budget=0.15, most=3))
+
+    child = get_context("fork").Process(target=run)
+    child.start()
+    sender.close()
+    try:
+        found, cost = answer.recv()
+    except EOFError:
+        child.join()
+        assert child.exitcode == -signal.SIGPROF, child.exitcode
+        raise TimeoutError from None
+    child.join()
+    return {tuple(-item - 1 for item in pattern): None for pattern in found}, cost
 
 
 def run_spmf(algorithm, trips, support, patience):
-    counts, seconds, megabytes = spmf.run(algorithm, trips, support, patience=patience)
+    counts, seconds, megabytes = spmf.run(algorithm, trips, support, patience=JAVA_START + patience)
     return counts, Cost(seconds, megabytes)
 
 
@@ -61,17 +82,18 @@ PEERS = {
 MISLABELS = "effspm HTMiner"
 
 
-def like_sample(found, size):
-    """Trips whose own counters give about as many patterns. On a long corridor, a sample in which
-    it is only slightly busier has millions more, which would be unfair to the peers."""
-    support, trials = found.settings["support"], []
-    for seed in range(1, 100):
+def like_samples(found, size):
+    """Samples, first those whose own counters give about as many patterns. On a long corridor, one
+    in which it is only slightly busier has millions more, which would be unfair to the peers."""
+    support, unlike = found.settings["support"], []
+    for seed in range(1, SAMPLES + 1):
         sample = sample_trips(found.automaton, size, seed=seed)
         own = acsm(count_trips(sample, "turn"), support, limit=2 * len(found))
-        trials.append((abs(len(own) / len(found) - 1), seed))
-        if min(trials)[0] < LIKE:
-            return sample
-    return sample_trips(found.automaton, size, seed=min(trials)[1])
+        if (gap := abs(len(own) / len(found) - 1)) < LIKE:
+            yield sample
+        else:
+            unlike.append((gap, seed))
+    yield from (sample_trips(found.automaton, size, seed=seed) for _, seed in sorted(unlike))
 
 
 def checker(found, size):
@@ -111,26 +133,40 @@ def as_lists(sequences):
     return [steps[start:end] for start, end in pairwise(sequences.offsets.tolist())]
 
 
+def race(peers, trips, support, patience):
+    """What each peer that keeps up finds, and its cost. Nothing if the first runs out of time."""
+    results = {}
+    for peer in peers:
+        try:
+            results[peer] = PEERS[peer](trips, support, patience)
+            patience = min(patience, START + PATIENCE * results[peer][1].seconds)
+        except TimeoutError:
+            if not results:
+                break
+    return results
+
+
 def compare(work, name, counters, support, targets):
-    peers = list(PEERS)
+    peers, a_trip = list(PEERS), SECONDS_A_TRIP
     for size, least_ratio in targets.items():
         found, ours = measure(lambda: acsm(counters, support), budget=0.3)
-        trips = list(filter(None, as_lists(like_sample(found, size))))
-        check, costs, listings = checker(found, size), {}, {}
-        for peer in peers:
-            patience = min((JAVA_START + 2 * cost.seconds for cost in costs.values()), default=0)
-            with suppress(TimeoutError):
-                listed, costs[peer] = PEERS[peer](trips, support * size / len(trips), patience)
-                check(peer, listed)
-                listings[peer] = len(listed)
-        best = min(costs, key=lambda peer: costs[peer].seconds)
-        peers = [peer for peer in costs if costs[peer].seconds < FAR_BEHIND * costs[best].seconds]
+        for sample in like_samples(found, size):
+            trips = list(filter(None, as_lists(sample)))
+            if results := race(peers, trips, support * size / len(trips), a_trip * size):
+                break
+        check = checker(found, size)
+        for peer, (listed, _) in results.items():
+            check(peer, listed)
+        best, *others = sorted(results, key=lambda peer: results[peer][1].seconds)
+        listed, theirs = results[best]
+        close = [peer for peer in others if results[peer][1].seconds < FAR_BEHIND * theirs.seconds]
+        peers, a_trip = [best, *close], 3 * theirs.seconds / size
         yield Row(
             work=work,
             case=f"{name}, σ = {100 * support:.2g}%, {len(found):,} patterns, {size:,} trips",
             ours=ours,
-            peer=f"{best} ({listings[best]:,} patterns)",
-            theirs=costs[best],
+            peer=f"{best} ({len(listed):,} patterns)",
+            theirs=theirs,
             least_ratio=least_ratio,
         )
 
@@ -153,6 +189,22 @@ def site_rows():
             yield from compare("ACSM on web graphs", name, counters, support, SITES)
 
 
+def large_rows():
+    for name, counters in inputs.large():
+        found, cost = measure(partial(routes_at_one_percent, counters), budget=0)
+        # A solve for a few symbols takes another way than the table of all frequent ones.
+        start = found.records()[0]["pattern"][:8]
+        held = found.tree.support[found.nodes[0] - found.lengths[0] + len(start)]
+        assert np.isclose(pattern_support(found.automaton, start), held, rtol=1e-8, atol=0)
+        case = f"{name}, {len(found):,} routes"
+        yield Row(work="ACSM at σ = 1%", case=case, ours=cost, most_seconds=5, most_megabytes=1000)
+
+
+def routes_at_one_percent(counters):
+    return mine(build_automaton(counters, "local"), support=0.01)
+
+
 def rows():
     yield from road_rows()
     yield from site_rows()
+    yield from large_rows()

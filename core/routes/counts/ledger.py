@@ -135,19 +135,13 @@ def ledger_of(
     )
 
 
-def meets(network: Network, turns: Ints) -> Bools:
-    """Which (link, next link) pairs share a junction."""
-    meeting: Bools = network.head[turns[:, 0]] == network.tail[turns[:, 1]]
-    return meeting
-
-
 def _turns(
     network: Network, counts: StreetCounts, least: StreetCounts
 ) -> tuple[Ints, Floats, Floats, Floats]:
     """The allowed turns and the counted ones, each with its count, lower bound and share."""
     links = len(network.links)
     listed = np.empty((0, 2), dtype=np.int64) if counts.turns is None else counts.turns
-    adjacent, key = meets(network, listed), np.array([links, 1])
+    adjacent, key = network.meet(listed), np.array([links, 1])
     keys = np.union1d(network.allowed_turns @ key, listed[adjacent] @ key)
     place = np.searchsorted(keys, listed[adjacent] @ key)
 

@@ -8,6 +8,7 @@ from scipy.sparse.linalg import splu
 
 from veilflow.core.arrays import Bools, Floats
 from veilflow.core.errors import LimitError
+from veilflow.core.progress import report
 
 # Equations give way by this much for each unit of cost, so that those in conflict share their gap.
 _GIVE = 1e-10
@@ -87,6 +88,7 @@ def _interior_point(
         unmet = wanted - equations @ values - _GIVE * prices
         if products.mean() < _CONVERGED and np.abs(unmet).max() < 1e-6:
             return values
+        report("Balancing the counts", _share_done(float(products.mean())))
         gradient = (values - target) / variance - equations.T @ prices - slack
         weights = 1 / (1 / variance + slack / values)
         solve, change = _factorised(equations, weights), -products
@@ -103,6 +105,11 @@ def _interior_point(
         prices += step * to_prices
         slack += step * to_slack
     raise LimitError(f"The counts could not be made to balance in {_STEPS} steps.")
+
+
+def _share_done(gap: float) -> float:
+    """The gap falls by about the same factor in each step, from 1 / _GIVE."""
+    return float(np.clip(np.log(gap * _GIVE) / np.log(_CONVERGED * _GIVE), 0, 1))
 
 
 def _factorised(equations: csr_array, weights: Floats) -> Callable[[Floats], Floats]:

@@ -8,7 +8,7 @@ from veilflow.core.arrays import Floats, sum_by
 from veilflow.core.results import amount, counted, listing, percent
 from veilflow.core.routes import balance
 from veilflow.core.routes.counts import trip_ends
-from veilflow.core.routes.counts.ledger import Ledger, meets
+from veilflow.core.routes.counts.ledger import Ledger
 from veilflow.core.routes.counts.survey import Status, Survey
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
@@ -118,7 +118,7 @@ def notices(survey: Survey, taken: Ledger, used: Ledger, gap: str, periods: int)
     if periods > 1 and _number(measured.turn_share):
         yield "Turning shares are averaged over the periods, weighted by their traffic."
     if measured.turns is not None and len(
-        apart := measured.turns[~meets(survey.network, measured.turns)]
+        apart := measured.turns[~survey.network.meet(measured.turns)]
     ):
         names = [" → ".join(survey.network.links[link] for link in turn) for turn in apart]
         yield f"Turns between links that do not meet were left out: {listing(names)}."

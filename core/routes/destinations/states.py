@@ -1,6 +1,6 @@
 """From fitted traffic to an automaton whose states are (group of exits, last link)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def automaton_from(
         assumption=ASSUMPTION,
     )
     carried = sum_by(move, trips * automaton.visits[source] * probability, len(moves.source))
-    return replace(automaton, counted_visits=automaton.visits), carried
+    return automaton, carried
 
 
 def without_negligible(moves: Moves, volumes: Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from veilflow.core.arrays import Floats, Ints, sum_by
+from veilflow.core.progress import report
 from veilflow.core.results import amount
 from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
@@ -15,6 +16,7 @@ from veilflow.core.routes.network import Network
 from veilflow.core.routes.questions.answer import NEGLIGIBLE, Answer
 from veilflow.core.routes.questions.gateways import OTHER, Gateways, busiest_first
 
+_WORK = "Following trips to their exits"
 _SOLVES_AT_ONCE = 16
 
 
@@ -129,11 +131,13 @@ def _longer_trips(automaton: Automaton, arrivals: csr_array, last_moves: csr_arr
     turn, moving = np.arange(len(part)) - np.searchsorted(part, part), np.flatnonzero(totals)
     if 2 * len(solves := np.unique(turn)) > len(moving):
         for low in range(0, len(moving), _SOLVES_AT_ONCE):
+            report(_WORK, low / len(moving))
             rows = moving[low : low + _SOLVES_AT_ONCE]
             visits = solver.visits_from(arrivals[rows].toarray().T / totals[rows])
             shares[rows] = (last_moves @ visits * totals[rows]).T
         return shares
     for solve in solves:
+        report(_WORK, solve / len(solves))
         own, gate_of = turn[way_out] == solve, np.zeros(solver.parts.max() + 1, dtype=np.int64)
         gate_of[part[turn == solve]] = gate[turn == solve]
         ahead = solver.total_ahead(sum_by(last.col[own], last.data[own], len(solver.parts)))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, sum_by
+from veilflow.core.progress import report
 from veilflow.core.results import amount, counted, percent
 from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
@@ -69,6 +70,7 @@ def billboards(
     # A symbol's gain only falls as others are chosen, so an old gain is a bound.
     bound = automaton.expected.copy()
     while len(chosen) < wanted:
+        report("Placing billboards", len(chosen) / wanted)
         symbol, gain = _best_addition(automaton, chosen, sum(gains), bound)
         if gain <= TIE:
             break

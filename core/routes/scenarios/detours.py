@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 from veilflow.core.arrays import Bools, Floats, Ints, sum_by
 from veilflow.core.errors import LimitError
+from veilflow.core.progress import report
 from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
 from veilflow.core.routes.roads import Roads
 from veilflow.core.routes.scenarios.changes import Change
@@ -92,18 +93,22 @@ class _Traffic:
         (roots, at_roots), (leaves, at_leaves) = sides[::-1] if backward else sides
         if len(roots) * len(self._network.links) > MOST_WORK:
             raise LimitError("These closures cut up too much of the network. Close fewer streets.")
-        graph = self.backward if backward else self.forward
+        graph = (self.backward if backward else self.forward).copy()
+        # Searches are a quarter quicker without the ends at which no trip stops.
+        wanted = np.arange(self._size) < len(self._network.links)
+        wanted[leaves] = True
+        graph.data *= wanted[graph.indices]
+        graph.eliminate_zeros()
         step = max(BATCH_WORK // self._size, 1)
         for first in range(0, len(roots), step):
+            report("Finding detours", first / len(roots))
             batch = roots[first : first + step]
             costs, parents = dijkstra(graph, indices=batch, return_predecessors=True)
             trips = at_roots[:, first : first + step].T @ at_leaves
             lost = trips * np.isinf(costs[:, leaves])
             self.stranded[batch] += lost.sum(axis=1)
             self.stranded[leaves] += lost.sum(axis=0)
-            demand = np.zeros(parents.shape)
-            demand[:, leaves] = trips - lost
-            node, parent, flow = _carried(parents, demand)
+            node, parent, flow = _carried(parents, leaves, trips - lost)
             keys = node * self._size + parent if backward else parent * self._size + node
             self._flows += sum_by(np.searchsorted(self._keys, keys), flow, len(self._keys))
 
@@ -125,19 +130,27 @@ def _in_use(nodes: Ints, own: Floats, other: Floats) -> tuple[Ints, Floats]:
     return nodes[used], own[:, used]
 
 
-def _carried(parents: Ints, demand: Floats) -> tuple[Ints, Ints, Floats]:
+def _carried(parents: Ints, leaves: Ints, demand: Floats) -> tuple[Ints, Ints, Floats]:
     """Each branch of these trees that trips use: its node, its parent, and the demand beyond it."""
-    trees, size = parents.shape
-    # One more node stands above all roots.
-    top = trees * size
-    above = np.where(parents >= 0, parents + size * np.arange(trees)[:, None], top)
-    above, flow = np.append(above, top), np.append(demand, 0)
+    size, parent = parents.shape[1], parents.ravel()
+    tree, leaf = np.nonzero(demand)
+    used = np.zeros(len(parent), dtype=bool)
+    ends = cells = tree * size + leaves[leaf]
+    while len(cells := cells[(parent[cells] >= 0) & ~used[cells]]):
+        used[cells] = True
+        cells = cells - cells % size + parent[cells]
+    cells = np.flatnonzero(used)
+    # One more branch stands for all roots.
+    top, node = len(cells), cells % size
+    number = np.full(len(parent), top)
+    number[cells] = np.arange(top)
+    above = np.append(number[cells - node + parent[cells]], top)
+    flow = sum_by(number[ends], demand[tree, leaf], top + 1)
     # Each round passes the demand twice as far up as the last, so deep trees take few rounds.
     while (above < top).any():
         flow += sum_by(above, flow, top + 1)
         above = above[above]
-    tree, node = np.nonzero((flow[:top].reshape(trees, size) > 0) & (parents >= 0))
-    return node, parents[tree, node].astype(np.int64), flow[tree * size + node]
+    return node, parent[cells].astype(np.int64), flow[:top]
 
 
 def _ways_past(traffic: _Traffic, roads: Roads, closed: Ints) -> Ints:

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from veilflow.core.arrays import Bools, Floats, Ints, sum_by
 from veilflow.core.errors import LimitError
+from veilflow.core.progress import report
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
 from veilflow.core.routes.counting import count_trips
@@ -86,7 +87,8 @@ def split_automaton(
     last = probability * automaton.stop[target]
     entering, leaving = np.flatnonzero(first), np.flatnonzero(last)
     origins, destinations = _tables(groups.shape[1], network)
-    for together in rounds:
+    for number, together in enumerate(rounds):
+        report("Finding the trips that are displaced", number / len(rounds))
         own, after = meetings[np.isin(group, together)], groups[1, together]
         # A part with no group in this round has nothing to add to group 0.
         group_in = np.zeros(parts, dtype=np.int64)
