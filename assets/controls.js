@@ -46,17 +46,20 @@ window.veilflow.controls = (() => {
   document.addEventListener("click", ({ target }) => {
     if (target !== typing) typing = null;
     const button = target.closest("[data-set], [data-act], [data-download]");
-    for (const menu of document.querySelectorAll(".menu[open]")) if (button || !menu.contains(target)) menu.open = false;
+    for (const menu of document.querySelectorAll(".menu[open]")) if (button || !menu.contains(target)) close(menu);
     if (button?.dataset.set) veilflow.Page.of(button).set(JSON.parse(button.dataset.set));
     else if (button?.dataset.act) veilflow.Page.of(button).act(JSON.parse(button.dataset.act));
     else if (button) veilflow.Page.of(button).download(button.dataset.download);
   });
   document.addEventListener("keydown", ({ key, target }) => {
     const menu = key === "Escape" && target.closest(".menu");
-    if (!menu) return;
-    menu.open = false;
-    menu.firstElementChild.focus();
+    if (menu) close(menu);
   });
+
+  function close(menu) {
+    if (menu.contains(document.activeElement)) menu.firstElementChild.focus();
+    menu.open = false;
+  }
 
   function write(input, value) {
     if (input.type === "checkbox") return void (input.checked = value);

@@ -103,3 +103,51 @@ def test_the_theme_switch_recolours_the_graph(dashboard):
     dashboard.page.get_by_role("button", name="light and dark").click()
     dashboard.wait_for_graph("cy.$('[kind=\"state\"]').style('color') == 'rgb(228,233,239)'")
     expect(dashboard.page.locator("body")).to_have_css("background-color", "rgb(26, 32, 41)")
+
+
+def test_a_tool_shows_only_the_sliders_that_affect_it(dashboard):
+    sliders = dashboard.open("/routes?data=figure1").shown("[type=range]")
+    for tool, count in {"Truth": 1, "Billboards": 0, "Thresholds": 4}.items():
+        dashboard.press(tool)
+        expect(sliders).to_have_count(count)
+
+
+def test_a_tool_says_where_it_departs_from_the_pages_settings(dashboard):
+    dashboard.open("/routes?data=helsinki&max_gap=0&tool=truth")
+    expect(dashboard.shown(".notices")).to_contain_text("or gaps does not apply here")
+    expect(dashboard.shown(".assumption")).to_contain_text("Drivers head for an exit")
+    for tool in ("What if", "Simulate"):
+        dashboard.press(tool)
+        expect(dashboard.shown(".assumption")).to_contain_text("turns only")
+    dashboard.shown(".tools").get_by_role("button", name="Routes").click()
+    expect(dashboard.shown(".assumption")).to_contain_text("Drivers head for an exit")
+    expect(dashboard.page.get_by_text("does not apply")).to_have_count(0)
+
+
+def test_a_tablet_shows_every_tool_and_reaches_the_rows_under_a_chart(dashboard):
+    dashboard.page.set_viewport_size({"width": 768, "height": 1024})
+    for tab in dashboard.open("/routes?tool=truth").shown(".tools button").all():
+        expect(tab).to_be_in_viewport(ratio=1)
+    row = dashboard.shown(".rows td").first
+    row.scroll_into_view_if_needed()
+    expect(row).to_be_in_viewport()
+    expect(dashboard.page.get_by_role("link", name="Rules")).to_be_in_viewport(ratio=1)
+
+
+def test_a_slow_answer_or_file_says_that_it_is_under_way(dashboard):
+    page, held = dashboard.open("/routes?data=figure1").page, []
+    dashboard.wait_for_graph("veilflow.graph.scene")
+    page.route("**/_dash-update-component", lambda route: held.append(route))
+    said = """words => {
+      const sign = getComputedStyle(document.getElementById("routes-page"), "::after");
+      return (sign.visibility === "visible" ? sign.content : "none") === words;
+    }"""
+    dashboard.box("σ").fill("20")
+    page.wait_for_function(said, arg='"Working…"')
+    held.pop().continue_()
+    page.wait_for_function(said, arg="none")
+    dashboard.shown("summary").get_by_text("Download").click()
+    dashboard.press("CSV")
+    page.wait_for_function(said, arg='"Making the file…"')
+    held.pop().continue_()
+    page.wait_for_function(said, arg="none")
