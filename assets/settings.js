@@ -72,9 +72,10 @@ window.veilflow.Page = class {
     if (again) this.againTimer = setTimeout(() => ((this.changed = true), this.send()), again);
   }
 
-  // No answer will come, so the next request asks for the same again.
+  // No answer will come, so the rows are dimmed, and the next request asks for the same again.
   interrupted() {
     if (!this.busy) return;
+    this.element.classList.add("failed");
     this.changed = true;
     this.fresh ||= this.sentFresh;
     this.wait(false);

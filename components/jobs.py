@@ -11,7 +11,8 @@ from veilflow.components.faults import explained
 from veilflow.core.errors import VeilflowError
 from veilflow.core.progress import watching
 
-MOST_AT_WORK, AT_WORK_FOR_A_BROWSER = 8, 2
+# They share one core, so more at once would only take more memory.
+MOST_AT_WORK, AT_WORK_FOR_A_BROWSER = 4, 2
 # A hidden tab may ask only once a minute. After longer than that, nobody is waiting.
 _ABANDONED_SECONDS = 90
 # The same, for a job whose place its own browser needs for another.

@@ -89,6 +89,7 @@ def register(app: Dash, workspace: Workspace) -> None:
             return {"error": str(explained(error))}
         finally:
             transfers.pop(place, None)
+            _release_working_memory()
 
     @app.server.get("/reading/<upload_id>")  # type: ignore[untyped-decorator]
     def progress(upload_id: str) -> dict[str, Any]:
@@ -96,6 +97,13 @@ def register(app: Dash, workspace: Workspace) -> None:
         session.modified = False
         transfer = transfers.get((session["browser"], upload_id))
         return {"share": transfer and transfer.share}
+
+
+def _release_working_memory() -> None:
+    """Arrow keeps what a thread has freed for that thread, and the server has many."""
+    import pyarrow as pa
+
+    pa.default_memory_pool().release_unused()
 
 
 def _reply(

@@ -90,6 +90,7 @@ def test_a_restart_is_explained_and_the_data_comes_back_with_its_settings(browse
         server.stop()
         dashboard.box("σ").fill("55")
         expect(status(dashboard)).to_contain_text("The server does not answer")
+        expect(dashboard.page.locator(".page.failed")).to_be_visible()
         old = server.token
         server.start()
         dashboard.press("Try again")

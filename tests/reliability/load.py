@@ -1,7 +1,7 @@
 """Many browsers upload logs and drag sliders at once. `python -m reliability.load --help`.
 
 Every page of a browser's log bears its owner's name, and each log has its own number of sessions,
-so any answer shows whose data it came from.
+so any answer shows whose data it came from. Now and then, each also drags on a shared example.
 """
 
 import argparse
@@ -25,6 +25,7 @@ import numpy as np
 from playwright.async_api import async_playwright
 
 from veilflow.components.workspace import UPLOADS_FOR_A_BROWSER
+from veilflow.core.examples.catalogue import examples_for
 
 from benchmarks.harness import memory_of
 from browser.server import Server
@@ -78,15 +79,17 @@ async def visit(owner, browser, tally, settings):
     pages, deadline = list(SLIDERS), time.monotonic() + 60 * settings.minutes
     for turn in count():
         if turn >= settings.rounds and time.monotonic() > deadline:
-            return
+            return await browser.close()
         sessions = settings.sessions + owner + settings.browsers * (turn % 10)
         log = b"".join(_sessions(settings.sessions + 10 * settings.browsers)[:sessions])
         content = log.replace(b"OWNER", b"owner%d" % owner)
         tally.keys[owner] = await browser.upload(f"owner{owner}-{turn}.log", content)
         page = pages[(owner + turn) % len(pages)]
-        summary = await browser.drag(page, settings.steps)
+        summary = await browser.drag(page, tally.keys[owner], settings.steps)
         if not re.search(f"in {sessions:,} (trips|sessions)", summary):
             tally.errors.append(f"Browser {owner} sent {sessions} sessions, and saw {summary}")
+        if turn % 4 == 3:
+            await browser.drag(page, examples_for(page)[0], settings.steps)
         others = [key for other, key in tally.keys.items() if other != owner]
         if others and "gone" not in await browser.trespass(random.choice(others)):
             tally.errors.append(f"Browser {owner} opened another's data")
@@ -168,7 +171,7 @@ def main():
         print("Too few uploads to judge whether memory levels off.")
     else:
         print(f"Peak memory in the last third of the uploads: {grown:.2f} times that before.")
-    return bool(tally.errors) or (grown or 0) > MOST_GROWTH
+    return int(bool(tally.errors) or (grown or 0) > MOST_GROWTH)
 
 
 if __name__ == "__main__":

@@ -56,25 +56,31 @@ class Scripted:
 
     async def upload(self, name, content):
         answer = await self._ask("upload", "POST", "/upload", files={"files": (name, content)})
-        self.key = answer.json()["key"]
-        return self.key
+        return answer.json()["key"]
 
-    async def drag(self, page, steps):
+    async def drag(self, page, key, steps):
         """The summary that the page ends on."""
-        view = await self._view("slider", page, {"data": self.key}, fresh=True)
+        view = await self._view("slider", page, {"data": key}, fresh=True)
         settings = view["set"]
         for _ in range(steps):
             settings["support"] *= 0.93
+            view = await self._view("slider", page, settings)
+        if view.get("again"):
+            # Asking again starts a comparison, which the browser then leaves behind.
             view = await self._view("slider", page, settings)
         return view["html"][f"{page}-summary"]
 
     async def trespass(self, key):
         return await self._view("trespass", "data", {"data": key})
 
+    async def close(self):
+        self.session.close()
+
 
 class Chromium:
     def __init__(self, address, seen, browser):
         self.address, self.seen, self.browser = address, seen, browser
+        self._reading = []
 
     async def open(self):
         context = await self.browser.new_context(viewport={"width": 1280, "height": 720})
@@ -90,7 +96,10 @@ class Chromium:
     def _fault(self, text):
         self.seen("script", 0, 0, str(text))
 
-    async def _finished(self, request):
+    def _finished(self, request):
+        self._reading.append(asyncio.create_task(self._read(request)))
+
+    async def _read(self, request):
         response, seconds = await request.response(), request.timing["responseEnd"] / 1000
         if request.method == "GET":
             return self.seen("page", seconds, response.status, "")
@@ -110,9 +119,12 @@ class Chromium:
         await self.page.wait_for_function(_SHOWS, arg=key, polling=100)
         return key
 
-    async def drag(self, page, steps):
+    async def drag(self, page, key, steps):
         await self.page.click(f"#{page}-link")
         await self._settled()
+        if await self.page.input_value(f"#{page}-choices") != key:
+            await self.page.select_option(f"#{page}-choices", key)
+            await self._settled()
         slider = self.page.get_by_role("slider", name=SLIDERS[page])
         bar, mouse = await slider.bounding_box(), self.page.mouse
         x, y = bar["x"] + 0.6 * bar["width"], bar["y"] + bar["height"] / 2
@@ -126,6 +138,10 @@ class Chromium:
     async def trespass(self, key):
         body = json.dumps(call_for("data", {"data": key}))
         return view_in(await self.page.evaluate(_TRESPASS, body))
+
+    async def close(self):
+        self.page.remove_listener("requestfinished", self._finished)
+        await asyncio.gather(*self._reading)
 
 
 _SETTLED = """() => {
