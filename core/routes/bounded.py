@@ -5,6 +5,7 @@ and equals it unless a symbol of the pattern can recur. Where one can, contiguou
 chains have a formula, and the others go to the matcher.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,6 +19,9 @@ from veilflow.core.routes.matching import Matcher
 # A smaller chance of meeting a symbol again is a rounding error.
 _NEVER = 1e-13
 _CELLS_AT_ONCE = 2_000_000
+
+# From the supports of some patterns' prefixes and their own, which of them pass.
+Passes = Callable[[Floats, Floats], Bools]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,21 +45,41 @@ class BoundedSupports:
             supports[unsure] = [self._matched(pattern) for pattern in patterns[unsure]]
         return supports
 
-    def windows(self, pattern: Ints, least: float = 0.0) -> Floats:
-        """As `Follows.windows`, but a stretch that is below `least` may be given as zero."""
-        follows = self.follows
-        if self._has_formula and len(set(pattern.tolist())) == len(pattern):
+    def windows(self, pattern: Ints) -> Floats:
+        """As `Follows.windows`."""
+        return self.passing_windows(pattern, None)
+
+    def passing_windows(self, pattern: Ints, passes: Passes | None) -> Floats:
+        """As `windows`, but exact only where it decides whether a stretch `passes`. One that fails
+        may be given as zero, and one that is sure to pass as a lower bound."""
+        follows, distinct = self.follows, len(set(pattern.tolist())) == len(pattern)
+        if self._has_formula and distinct:
             return self._contiguous_windows(pattern)
-        grid = follows.windows(pattern)
+        most = follows.windows(pattern)
         if not self._recurs[pattern].any():
-            return grid
-        np.fill_diagonal(grid, follows.support[pattern])
+            return most
+        grid = np.zeros_like(most)
+        if passes and distinct and follows.chains and not follows.gaps.least:
+            grid = self._contiguous_windows(pattern)
+        for bound in (most, grid):
+            np.fill_diagonal(bound, follows.support[pattern])
+        alive = np.ones(len(pattern), dtype=bool)
         for span in range(1, len(pattern)):
             start = np.arange(len(pattern) - span)
-            end = start + span
-            shorter = np.minimum(grid[start, end - 1], grid[start + 1, end])
-            ways = grid[start, end] * (np.minimum(shorter, grid[start, end]) >= least)
-            grid[start, end] = self.of(pattern[start[:, None] + np.arange(span + 1)], ways)
+            end, alive = start + span, alive[:-1] & alive[1:]
+            unsure = alive
+            if passes:
+                at_best = most[start, end]
+                alive &= passes(np.maximum(grid[start, end - 1], at_best), at_best)
+                unsure = alive & ~passes(most[start, end - 1], grid[start, end])
+            if unsure.any():
+                for length in (span, span + 1):
+                    cells = start[unsure], start[unsure] + length - 1
+                    stretches = pattern[cells[0][:, None] + np.arange(length)]
+                    grid[cells] = most[cells] = self.of(stretches, most[cells])
+                if passes:
+                    alive[unsure] = passes(grid[start, end - 1][unsure], grid[start, end][unsure])
+            grid[start, end] *= alive
         return grid
 
     @cached_property
@@ -86,11 +110,11 @@ class BoundedSupports:
         return supports
 
     def _contiguous_windows(self, pattern: Ints) -> Floats:
-        """`windows` of a pattern with no symbol twice, so that no two runs overlap."""
+        """`windows` with no gaps, of a pattern with no symbol twice: no two runs overlap."""
         follows, chains = self.follows, self.follows.chains
         assert chains is not None
         start, end = np.arange(len(pattern))[:, None], np.arange(len(pattern))
-        factor = chains.factor[follows.pair_of(pattern[end - 1], pattern)]
+        factor = follows.adjoining_by_chain[follows.pair_of(pattern[end - 1], pattern)]
         runs = np.where((end > start)[:, :, None], factor, 1.0).cumprod(axis=1)
         later = chains.entries_between(pattern[None, :], pattern[start])
         ways = chains.first[pattern[start]] * runs

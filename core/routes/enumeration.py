@@ -37,10 +37,17 @@ class Search:
         return self.follows.weigh(ends, last, self.ahead)
 
     def windows(self, pattern: Ints) -> Floats:
-        """The supports of a pattern's stretches. One that is not frequent may be given as zero."""
+        """The supports of a pattern's stretches, as far as they decide which of those pass."""
         if self.bounded:
-            return self.bounded.windows(pattern, self.threshold)
+            return self.bounded.passing_windows(pattern, self._passes)
         return self.follows.windows(pattern)
+
+    def _passes(self, prefix: Floats, support: Floats) -> Bools:
+        """Under a maximum gap, where the test is never χ² and so needs nothing `ahead`."""
+        passed = support >= self.threshold
+        if self.test:
+            passed[passed] = self.test.passes(prefix[passed], support[passed], prefix[:0])
+        return passed
 
     def prefixes(self, symbols: Ints, offsets: Ints) -> tuple[Floats, Floats]:
         """For frequent patterns laid end to end, the support and `ahead` of every prefix."""

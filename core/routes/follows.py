@@ -165,10 +165,23 @@ class Follows:
     @cached_property
     def adjoining(self) -> Bools:
         """Whether a pair's second symbol can come straight after its first."""
-        steps, owner = self.slots.within(0, 0).tocoo(), self.slots.owner
         adjoining = np.zeros(len(self.before) + 1, dtype=bool)
-        adjoining[self.pair_of(owner[steps.row], owner[steps.col])] = True
+        adjoining[self._steps[0]] = True
         return adjoining[:-1]
+
+    @cached_property
+    def adjoining_by_chain(self) -> Floats:
+        """The chance of that in each chain, laid out as `Chains.factor`."""
+        pair, chain, chance = self._steps
+        factor = np.zeros((len(self.before) + 1, self.slots.chain_slots.shape[1]))
+        factor[pair, chain] = chance * (pair >= 0)
+        return factor
+
+    @cached_property
+    def _steps(self) -> tuple[Ints, Ints, Floats]:
+        slots, steps = self.slots, self.slots.within(0, 0).tocoo()
+        pair = self.pair_of(slots.owner[steps.row], slots.owner[steps.col])
+        return pair, slots.chain[steps.col], steps.data
 
     @cached_property
     def distance(self) -> Floats:

@@ -124,11 +124,13 @@ class Matcher:
 def _solve(rows: list[int], columns: list[int], values: list[float], wanted: Floats) -> Floats:
     """With the identity plus these cells."""
     size = len(wanted)
+    row, column = np.array(rows, dtype=np.int32), np.array(columns, dtype=np.int32)
     if size <= _DENSE:
         dense = np.eye(size)
-        np.add.at(dense, (rows, columns), values)
+        np.add.at(dense, (row, column), values)
         return np.linalg.solve(dense, wanted).astype(np.float64, copy=False)
-    diagonal = list(range(size))
-    sparse = csc_array((values + [1.0] * size, (rows + diagonal, columns + diagonal)))
+    diagonal = np.arange(size, dtype=np.int32)
+    cells = np.append(row, diagonal), np.append(column, diagonal)
+    sparse = csc_array((np.append(values, np.ones(size)), cells), (size, size))
     solved: Floats = splu(sparse).solve(wanted)
     return solved
