@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, sum_by
+from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges, sum_by
 from veilflow.core.routes.network import Network
 
 # The share of trip ends that lie inside the town.
@@ -26,8 +26,14 @@ def link_lengths(network: Network) -> Floats:
 
 def link_points(network: Network) -> tuple[Floats, Ints]:
     """All links' polylines end to end, and where each starts."""
-    lines = [network.polyline(link) for link in range(len(network.links))]
-    return np.concatenate(lines), offsets_of(np.array([len(line) for line in lines]))
+    assert network.xy is not None
+    bends = network.bends or ()
+    inner = np.array([len(points) for points in bends] or [0] * len(network.links), dtype=np.int64)
+    offsets = offsets_of(inner + 2)
+    points = np.empty((offsets[-1], 2))
+    points[offsets[:-1]], points[offsets[1:] - 1] = network.xy[[network.tail, network.head]]
+    points[ranges(offsets[:-1] + 1, inner)] = np.concatenate([points[:0], *filter(len, bends)])
+    return points, offsets
 
 
 def is_u_turn(network: Network) -> Bools:
