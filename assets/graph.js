@@ -10,12 +10,10 @@ window.dash_clientside.graph = (() => {
 
   function attach() {
     const cy = (graph.cy = byId("routes-graph")._cyreg.cy);
-    const restyle = () => {
+    veilflow.withEachTheme(() => {
       dash_clientside.set_props("routes-graph", { stylesheet: veilflow.graphStyle() });
       redraw();
-    };
-    restyle();
-    new MutationObserver(restyle).observe(document.documentElement, { attributeFilter: ["data-theme"] });
+    });
     new ResizeObserver(() => {
       cy.resize();
       untouched ? fit() : redraw();

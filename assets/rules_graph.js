@@ -32,8 +32,7 @@ window.veilflow.ruleGraph = (() => {
 
   function attach() {
     cy = holder()._cyreg.cy;
-    style();
-    new MutationObserver(style).observe(document.documentElement, { attributeFilter: ["data-theme"] });
+    veilflow.withEachTheme(style);
     new ResizeObserver(() => draw(wanted)).observe(holder());
     cy.on("tap", ({ target }) => veilflow.rules.pick(target === cy ? {} : target.data()));
     cy.on("mouseover", "node", ({ target, originalEvent }) => veilflow.rules.point(target.data(), originalEvent));

@@ -5,6 +5,11 @@ window.dash_clientside.shell = (() => {
   const root = document.documentElement;
   root.dataset.theme = localStorage.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
 
+  veilflow.withEachTheme = (restyle) => {
+    restyle();
+    new MutationObserver(restyle).observe(root, { attributeFilter: ["data-theme"] });
+  };
+
   function show(name) {
     document.body.dataset.page = name;
     document.title = `${document.getElementById(`${name}-link`).textContent} · Veilflow`;

@@ -1,6 +1,5 @@
 """What a tool of the Routes page is, and the settings that tools share."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,42 +7,16 @@ from typing import Any
 from markupsafe import Markup
 
 from veilflow.components.markup import tag
+from veilflow.components.page_settings import Text
 from veilflow.components.pages import Request, Setting, View
 from veilflow.components.routes.marks import Marks
 from veilflow.components.routes.scene import Scene
 from veilflow.core.analysis.counts import automaton_of
 from veilflow.core.dataset import Dataset
-from veilflow.core.errors import ParameterError
 from veilflow.core.results import Result
 from veilflow.core.routes import parameters
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.counts.parameters import BALANCE
-
-
-@dataclass(frozen=True)
-class Text:
-    """A setting that holds any text. The core judges it."""
-
-    name: str
-    default: str = ""
-
-    def check(self, value: object) -> str:
-        return str(value)
-
-
-@dataclass(frozen=True)
-class Symbols:
-    """A setting that lists streets or pages by id. In the address it is JSON."""
-
-    name: str
-    default: tuple[str, ...] = ()
-
-    def check(self, value: object) -> list[str]:
-        try:
-            return [str(symbol) for symbol in json.loads(str(value))]
-        except (ValueError, TypeError):
-            raise ParameterError(f"{self.name} must be a list of ids.") from None
-
 
 PERIOD = Text("period")
 COUNTING = (parameters.MODEL, parameters.COUNTERS, PERIOD, BALANCE)

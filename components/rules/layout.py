@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import dash_cytoscape as cyto
 from dash import html
 from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.controls import when
-from veilflow.components.markup import chart, holding, joined, slot, tag
+from veilflow.components.cytoscape import empty_graph
+from veilflow.components.markup import chart, holding, joined, rows_slot, slot, summary_slot, tag
 from veilflow.components.pages import DOWNLOADS
 from veilflow.components.rules import settings
 from veilflow.core.parameters import Choice
@@ -32,13 +32,13 @@ def layout() -> list[Any]:
         "results",
         tag(
             "div.bar",
-            slot("rules", "summary"),
+            summary_slot("rules"),
             when("step", "try", controls.switch(settings.LIST)),
             when("step", "try", controls.download_menu(**DOWNLOADS)),
         ),
         when("step", "try", _filters()),
         slot("rules", "notices"),
-        slot("rules", "rows"),
+        rows_slot("rules"),
     )
     return [holding(html.Aside, "controls stack", *_controls()), steps, results, _views()]
 
@@ -151,17 +151,7 @@ def _views() -> html.Section:
         condition: dict[str, Any] = {"data-when": setting, "data-is": value}
         return html.Div(list(children), className=kind, **condition)
 
-    graph = cyto.Cytoscape(
-        id="rules-graph",
-        elements=[],
-        stylesheet=[],
-        layout={"name": "preset", "fit": False},
-        style={"position": "absolute", "inset": 0, "width": "100%", "height": "100%"},
-        autoRefreshLayout=False,
-        autounselectify=True,
-        minZoom=0.3,
-        maxZoom=4,
-    )
+    graph = empty_graph("rules-graph", zooms=(0.3, 4), draggable=True)
     widths = joined(
         when("width", now, controls.button(label, {"width": other}, kind="button"))
         for (other, label), now in zip(
@@ -181,7 +171,7 @@ def _views() -> html.Section:
         "try",
         head,
         only("view", "graph", graph, kind="canvas"),
-        holding(html.Div, "pictured", slot("rules", "picture")),
+        holding(html.Div, "pictured", rows_slot("rules", part="picture")),
         only("view", "noise", chart("rules-chart"), kind="charted"),
         holding(html.Div, "", slot("rules", "legend"), slot("rules", "tip")),
         kind="views",

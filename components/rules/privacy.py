@@ -59,7 +59,7 @@ def details(trial: Trial) -> Markup:
         [
             _beliefs(trial),
             tag("h3", "The first sessions"),
-            tag("p.help", "1 is a visit and – a blank. Framed cells were changed.", error),
+            tag("p.help", "1 is a visit, 0 none and – a blank. Framed cells were changed.", error),
             tag("div.samples", _first_rows(trial)),
         ]
     )

@@ -162,7 +162,7 @@ def _handover(request: Request, plan: Plan | None) -> Markup:
     lines.append((f"Total of {counted(len(made), 'release')}", made))
     if this and this not in made:
         lines.append(("With this one", [*made, this]))
-    head = tag("tr", tag("th"), tag("th", "ε for a cell"), tag("th", "ε for a row"))
+    head = tag("tr", tag("td"), tag("th", "ε for a cell"), tag("th", "ε for a row"))
     return joined(
         [
             tag("h2", "Hand it over"),

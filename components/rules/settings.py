@@ -1,33 +1,17 @@
 """The Rules page's settings, and its presets."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+from veilflow.components.page_settings import Text
 from veilflow.components.pages import Setting
 from veilflow.components.tables import FIRST_ROW
-from veilflow.core.errors import ParameterError
 from veilflow.core.parameters import Choice
 from veilflow.core.rules import parameters
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.paper import PAPER_SETTINGS
 from veilflow.core.rules.parameters import CONFIDENCE, EPSILON, LIMIT, MAX_LENGTH, SUPPORT, P, R
-
-
-@dataclass(frozen=True)
-class Text:
-    """A setting that the page keeps as it was typed."""
-
-    name: str
-    pattern: str = ".*"
-    default: str = ""
-
-    def check(self, value: object) -> str:
-        if not re.fullmatch(self.pattern, str(value)):
-            raise ParameterError(f"{self.name} cannot be {value}.")
-        return str(value)
-
 
 STEP = Choice(
     name="step",

@@ -1,6 +1,7 @@
 """One point in full: its scores, what it reveals, how to use it, and what it gets wrong."""
 
 import math
+import re
 
 import numpy as np
 from markupsafe import Markup
@@ -77,7 +78,9 @@ def command(point: Point) -> Markup:
     if not option.command:
         return Markup()
     mining = "Mine the release with --estimate em." if option.uses_em else None
-    return joined([tag("h3", "To use it"), tag("code", option.command), mining])
+    # A line may break only before a flag.
+    parts = (tag("span", part) + " " for part in re.split(" (?=-)", option.command))
+    return joined([tag("h3", "To use it"), tag("code", *parts), mining])
 
 
 def errors(result: Comparison, point: Point, network: Network | None, *, most: int) -> Markup:

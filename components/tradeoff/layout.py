@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.controls import when
-from veilflow.components.markup import holding, slot, tag
+from veilflow.components.markup import holding, slot, summary_slot, tag
 from veilflow.components.pages import DOWNLOADS
 from veilflow.components.rules.layout import draw_controls
 from veilflow.components.tradeoff.settings import ACCEPTED, MEASURE, SHOWN
@@ -18,7 +18,7 @@ from veilflow.core.rules.parameters import UNIT
 def layout() -> list[Any]:
     heading = tag(
         "div.bar",
-        slot("tradeoff", "summary"),
+        summary_slot("tradeoff"),
         controls.download_menu(html="Report (HTML)", **DOWNLOADS),
     )
     views = tag(
@@ -27,7 +27,7 @@ def layout() -> list[Any]:
         controls.switch(MEASURE),
         slot("tradeoff", "lengths"),
     )
-    parts = ("notices", "picks"), ("plot", "legend", "fitting", "advice", "exposed")
+    parts = ("notices", "fitting", "picks"), ("plot", "legend", "advice", "exposed")
     above, below = ([slot("tradeoff", part) for part in side] for side in parts)
     return [
         holding(html.Aside, "controls stack", *_controls()),

@@ -31,7 +31,8 @@ def _render(request: Request) -> View:
         "about": about(request.data),
         "summary": _summary(result, run),
         "notices": notices(result.notices),
-        "picks": tables.picks(result, _as_button),
+        # The best of the points so far would pass for the answer.
+        "picks": tables.picks(result, _as_button) if finished else "",
         "lengths": _lengths(result),
         "plot": chart.plot(result, unit, measure, length, picked=point.option.key if point else ""),
         "legend": chart.legend(result, unit),

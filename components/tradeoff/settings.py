@@ -1,12 +1,11 @@
 """The Trade-off page's settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+from veilflow.components.page_settings import Text, Tick
 from veilflow.components.pages import Setting
-from veilflow.components.rules.settings import Text
-from veilflow.core.errors import ParameterError
 from veilflow.core.evaluation.lab.comparison import MEASURES
 from veilflow.core.evaluation.lab.parameters import (
     DRAWS,
@@ -19,21 +18,6 @@ from veilflow.core.evaluation.lab.parameters import (
 )
 from veilflow.core.parameters import Choice, Count
 from veilflow.core.rules.parameters import EPSILON, UNIT, P, R
-
-
-@dataclass(frozen=True)
-class Tick:
-    """A checkbox. An address spells its value as JavaScript does."""
-
-    name: str
-    label: str
-    default: bool
-
-    def check(self, value: object) -> bool:
-        if str(value).lower() not in ("true", "false"):
-            raise ParameterError(f"{self.name} must be true or false.")
-        return str(value).lower() == "true"
-
 
 MEASURE = Choice(
     name="measure",

@@ -12,9 +12,11 @@ _IN_BOTH_THEMES = """async (exclude) => {
   const found = [];
   for (const [theme, only] of [["light", undefined], ["dark", ["cat.color"]]]) {
     document.documentElement.dataset.theme = theme;
-    const rules = only && axe.getRules(only).filter((rule) => rule.enabled).map((rule) => rule.ruleId);
-    const { violations } = await axe.run({ exclude }, { runOnly: rules, resultTypes: ["violations"] });
-    for (const { id, nodes } of violations) found.push(...nodes.map((node) => `${theme} ${id}: ${node.html}`));
+    const runOnly = only && axe.getRules(only).filter((r) => r.enabled).map((r) => r.ruleId);
+    const { violations } = await axe.run({ exclude }, { runOnly, resultTypes: ["violations"] });
+    for (const { id, nodes } of violations) {
+      found.push(...nodes.map(({ html }) => `${theme} ${id}: ${html}`));
+    }
   }
   return found;
 }"""

@@ -5,10 +5,11 @@ from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.markup import figure_tile, joined, tag
+from veilflow.components.page_settings import Text
 from veilflow.components.pages import Request
 from veilflow.components.routes.cards import card
 from veilflow.components.routes.marks import MOST_STROKES, Dots, Marks, Strokes
-from veilflow.components.routes.tool import Answer, Text, Tool, counting, headline, open_street
+from veilflow.components.routes.tool import Answer, Tool, counting, headline, open_street
 from veilflow.components.tables import table
 from veilflow.core.analysis.counts import fit_of
 from veilflow.core.analysis.volumes import LinkVolumes, link_volumes

@@ -8,9 +8,10 @@ from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.markup import joined, summary, tag
+from veilflow.components.page_settings import Text
 from veilflow.components.pages import Request
 from veilflow.components.routes.cards import route_card
-from veilflow.components.routes.tool import THRESHOLDS, Answer, Text, Tool, counting, open_street
+from veilflow.components.routes.tool import THRESHOLDS, Answer, Tool, counting, open_street
 from veilflow.components.tables import page_rows, pager, sort_button, sort_setting
 from veilflow.core.analysis.routes import mine_routes
 from veilflow.core.arrays import Floats

@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.markup import joined, slot, summary, tag
+from veilflow.components.page_settings import Text
 from veilflow.components.pages import Request, View
 from veilflow.components.routes.cards import route_card
 from veilflow.components.routes.marks import Marks, Strokes
@@ -22,7 +23,6 @@ from veilflow.components.routes.tool import (
     COUNTING,
     THRESHOLDS,
     Answer,
-    Text,
     Tool,
     automaton,
     while_counts_change,

@@ -8,9 +8,10 @@ from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.markup import joined, tag
+from veilflow.components.page_settings import Symbols, Text
 from veilflow.components.pages import Request
 from veilflow.components.routes.marks import Marks, Strokes
-from veilflow.components.routes.tool import Answer, Symbols, Text, Tool, counting, headline
+from veilflow.components.routes.tool import Answer, Tool, counting, headline
 from veilflow.components.routes.tools.routes import listing_settings
 from veilflow.components.tables import table
 from veilflow.core.analysis.questions import explain, find_streets, select_link

@@ -10,9 +10,10 @@ from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.markup import figure_tile, joined, slot, tag
+from veilflow.components.page_settings import Symbols
 from veilflow.components.pages import Request
 from veilflow.components.routes.marks import Dots, Marks, Strokes
-from veilflow.components.routes.tool import COUNTING, Answer, Symbols, Tool
+from veilflow.components.routes.tool import COUNTING, Answer, Tool
 from veilflow.components.routes.tools import what_if_rows as rows
 from veilflow.core.analysis.counts import survey_of
 from veilflow.core.analysis.what_if import ASSUMPTION, Scenario, what_if
