@@ -137,9 +137,14 @@ def has_double_arrows(text: str) -> bool:
 
 
 def _is_header(cells: list[str], text: str) -> bool:
-    """True for `path`, or for `Item 1,Item 2`, if no later row has anything of the kind."""
+    """True for `path`, `Item 1,Item 2` or `0,1,2`, if no later row has anything of the kind."""
     keys = [heading_key(cell) for cell in cells]
-    if len(keys) == 1 and keys[0] in _LIST_HEADINGS and cells[0].isalpha():
+    if len(keys) > 1 and cells == [str(number) for number in range(len(cells))]:
+        # A data frame numbers its columns.
+        stem = r"(?<![^\n,;\t])\d+(?![^\n,;\t])"
+        if not re.search(r"\n.*[^\W\d]", text.lstrip()):
+            return False
+    elif len(keys) == 1 and keys[0] in _LIST_HEADINGS and cells[0].isalpha():
         stem = keys[0]
     elif len(keys) > 1 and (match := _NUMBERED_HEADING.fullmatch(keys[0])):
         stem = match[1]

@@ -10,7 +10,7 @@ import numpy as np
 from veilflow.core.arrays import Floats
 
 _CLOCK = re.compile(
-    r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
+    r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])(?:\. ?)?m\.?)?"
     r"\s*(?:z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?",
     re.IGNORECASE | re.ASCII,
 )

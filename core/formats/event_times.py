@@ -15,11 +15,14 @@ from veilflow.core.formats.tables import quoted
 from veilflow.core.weblog.columns import Column, lengths, matching, pieces, take
 
 _SECOND = 10**6
+_NUMBERS_IN_A_DAY = 10**8
 _STRAY_SHARE = 0.02
 _NUMBER = r"^([+-]?\d[\d.,' ]*([eE][+-]?\d+)?)?$"
 _DOTTED_DATE = r"^\d\d?\.\d\d?\.\d\d(\d\d)?( |$)|^\d{4}\.\d\d?\.\d"
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T ]?([0-2]\d)([0-5]\d)([0-5]\d)(Z?))?$"
 _FROM_CLOCK = r"(?s)(^\[?|[ T,:_]+)\d\d?:\d\d.*"
+# Chinese, Japanese and Korean put the half of the day before the clock.
+_HALF_DAYS = {"am": "上午|午前|오전|am", "pm": "下午|午後|오후|pm"}
 _WORDING = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -37,7 +40,8 @@ def read_times(grid: Grid, options: ReadOptions, rows: Bools) -> tuple[Floats, b
             values = pc.replace_substring(values, " ::", "")
             found = _iso(values)
         elif _are_numbers(column) and "time" in grid.columns:
-            return _from_numbers(grid, options, rows)
+            times, is_clock = _from_numbers(grid, options, rows)
+            return (times if is_clock else _within_days(grid, options, rows, times)), is_clock
     grid.source.advance(0.7)
     if found is None:
         found = _spelled(grid, Column(column.codes, values), grid.lines[rows], options.date_order)
@@ -62,7 +66,7 @@ def _are_numbers(column: Column) -> bool:
 
 
 def _with_dates(time: Column, date: Column) -> Column:
-    if not time.matches(r"^\d\d?:\d\d").any():
+    if not time.matches(r"^\D{0,3}\d\d?:\d\d").any():
         return time
     days = pc.replace_substring_regex(date.values, r"[ T]00:00:00(\.0+)?$", "")
     cells = take(days, date.codes), take(time.values, time.codes)
@@ -88,6 +92,19 @@ def _from_numbers(grid: Grid, options: ReadOptions, rows: Bools) -> tuple[Floats
     return numbers, False
 
 
+def _within_days(grid: Grid, options: ReadOptions, rows: Bools, numbers: Floats) -> Floats:
+    """Beside a date, a number such as 1030 or 0.25 orders only the events of one day."""
+    if "date" not in grid.columns:
+        return numbers
+    column = grid.columns["date"][rows]
+    days = _spelled(grid, column, grid.lines[rows], options.date_order)[column.codes]
+    if np.isnan(days).any():
+        return numbers
+    # Files are sorted together, so the sum must not depend on what else this one holds.
+    numbers[rows] += days // (86_400 * _SECOND) * _NUMBERS_IN_A_DAY
+    return numbers
+
+
 def _iso(values: Any) -> Floats | None:
     for zone in ("UTC", None):
         with suppress(pa.ArrowInvalid):
@@ -100,7 +117,13 @@ def _iso(values: Any) -> Floats | None:
 
 def _spelled(grid: Grid, column: Column, lines: Ints, order: str) -> Floats:
     """Days and times of day repeat far more than whole stamps, so each is read once."""
-    day, clock = _halves(column.values)
+    day, clock = _halves(stamps := column.values)
+    if matching(day.values, f"(?i)({'|'.join(_HALF_DAYS.values())})($|\\d)").any():
+        for half, words in _HALF_DAYS.items():
+            stamps = pc.replace_substring_regex(
+                stamps, rf"(?i)(?:{words}) *([\d:.]+)", rf" \1 {half}"
+            )
+        day, clock = _halves(stamps)
     grid.source.advance(0.8)
     days, clocks = day.values.to_pylist(), clock.values.to_pylist()
     dates = _dates(grid, days, day.codes[column.codes], lines, order)

@@ -15,6 +15,7 @@ from veilflow.core.formats.tables import (
     heading_key,
     possible_headers,
     quoted,
+    repeats_header,
     sample_rows,
 )
 from veilflow.core.results import listing
@@ -122,7 +123,7 @@ def rows_under(source: Source, header: Header) -> list[list[str]]:
         for line, cells in sample_rows(source, header.delimiter)
         if line >= header.line + (not header.is_data)
         and len(cells) == len(header.headings)
-        and cells != header.headings
+        and not repeats_header(cells, header.headings)
     ]
 
 

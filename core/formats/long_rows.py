@@ -15,6 +15,7 @@ from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.table_arrays import Grid, read_grid
 from veilflow.core.formats.tables import Header, quoted
+from veilflow.core.formats.totals import TOTAL_ROW
 from veilflow.core.sequences import Sequences
 from veilflow.core.weblog.columns import Column
 from veilflow.core.weblog.sessions import split_sessions
@@ -79,6 +80,9 @@ def _kept(grid: Grid, options: ReadOptions) -> _Rows:
     owner = "case" if "case" in columns else "visitor"
     unwanted = {f"no {owner}": grid.blank(owner), "no item": grid.blank("item")}
     _check_ids(grid, owner)
+    is_total = columns[owner].matches(TOTAL_ROW) & ~unwanted["no item"]
+    if is_total[-1] and is_total.sum() == 1:
+        unwanted = {"total": is_total, **unwanted}
     whole: Bools = ~np.logical_or.reduce(list(unwanted.values()))
     if "quantity" in columns:
         # Only the sign matters, however an accounting program writes it.
@@ -88,7 +92,7 @@ def _kept(grid: Grid, options: ReadOptions) -> _Rows:
         # A row of units may stand under the header.
         is_wordy = ~quantity.matches(r"^$|\p{Nd}")
         if is_wordy[0] and not is_wordy[1:].any() and len(is_wordy) > 1:
-            unwanted = {"total": is_wordy, **unwanted}
+            unwanted = {"total": is_wordy | unwanted.pop("total", False), **unwanted}
     if "lifecycle" in columns and columns["lifecycle"].matches("(?i)^complete$").any():
         unwanted["incomplete"] = ~columns["lifecycle"].matches("(?i)^(complete)?$")
     time = None

@@ -39,6 +39,8 @@ _LINES = {
     r'"(GET|POST|HEAD) \S| HTTP/\d': "an access log in an unknown layout (give its log_format)",
     r"\d[-/]\w+[-/]\d+[ T:]\d\d?:\d\d|(^|[\s\[])\d\d:\d\d:\d\d": "a log or a table of timed events",
     r'^[^>]*>.*[,;\t] ?"?\d+"?\s*$|^"?\d+"?[,;\t].*>': "a table of journeys with weights or ids",
+    r'^"(?=.*[,;\t])([^">→]|"")*+"$': "rows that each stand in one cell (split them)",
+    r'^\s*"?\{[^{}]*\}"?\s*$': "sets in braces (take the braces away)",
     r"^[\d ]+:[\d.]+:[\d. ]+$|#SUP:": "an SPMF file with utilities or supports",
 }
 _HEADINGS = {

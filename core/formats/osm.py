@@ -122,7 +122,8 @@ def _read_ways(source: FileBuffer, file: Source) -> tuple[dict[int, _Way], Posit
     """The drivable ways, any positions in them (Overpass's `out geom`), and how many others."""
     import osmium
 
-    ways, others, points = {}, 0, 0
+    ways: dict[int, _Way] = {}
+    others, points = 0, 0
     positions: Positions = {}
     roads = osmium.filter.KeyFilter("highway")
     for way in osmium.FileProcessor(source, osmium.osm.WAY).with_filter(roads):

@@ -119,6 +119,8 @@ def _period(day: str, start: str, end: str) -> Period:
         if _SORTABLE_DAY.fullmatch(start) and "-" in start:
             return Period(text, start, 0, time=end)
         number = re.match(r"\d{1,15}(\.\d{1,15})?", start)
+        if number and (half := _HALF_DAY.match(start[number.end() :].lstrip())):
+            return _labelled(day, text, hour_of_day(int(float(number[0])), half[1]))
         return _labelled(day, text, float(number[0]) if number else None)
     day = day or text[: clocks[0].start()].strip(" T")
     begin, *later = (_seconds(clock) for clock in clocks)

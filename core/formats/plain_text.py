@@ -16,6 +16,9 @@ _UNSEEN = {
 }
 # Spreadsheets name their separator in a line such as `sep=;`, and pasted text keeps its fences.
 _OPENING = re.compile(r'\A(\s*+)(?:"?sep=.*|```\w*)$', re.MULTILINE)
+# Markdown and SQL clients draw a line under the header.
+_RULE = re.compile(r"\n(?=[-+:|,;\t ]*?---)[-+:|,;\t ]++(?=\n)")
+_START = 1 << 16
 
 
 def plain_text(text: str) -> str:
@@ -24,6 +27,8 @@ def plain_text(text: str) -> str:
         if unseen[0] in text:
             text = text.replace(unseen, plain)
     text = without_fence(text)
+    if "---" in text[:_START] and (rule := _RULE.search(text, 0, _START)):
+        text = f"{text[: rule.start()]}\n{text[rule.end() :]}"
     return composed(_OPENING.sub(r"\1", text, count=1) if _OPENING.match(text) else text)
 
 

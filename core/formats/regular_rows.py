@@ -52,7 +52,7 @@ def regular_rows(
     if not header.is_data:
         # Files joined end to end repeat their header.
         heading = re.escape(header.headings[positions[0]]).replace("\\\t", "\t")
-        is_odd |= matching(cells[positions[0]], rf"^[^!-~]*{heading}[^!-~]*$")
+        is_odd |= matching(cells[positions[0]], rf"(?i)^[^!-~]*{heading}[^!-~]*$")
     columns = [cells[at] for at in positions]
     if is_odd.any():
         rows, columns = rows[~is_odd], [take(one, np.flatnonzero(~is_odd)) for one in columns]

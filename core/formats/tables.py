@@ -216,6 +216,13 @@ def rows_from(source: Source, header: Header, body: str) -> Iterator[Row]:
     return rows_of(source, text, header.delimiter, has_quotes=header.has_quotes)
 
 
+def repeats_header(cells: list[str], headings: list[str]) -> bool:
+    """As in files that were joined end to end."""
+    if cells[0].lower() != headings[0].lower():
+        return False
+    return [cell.lower() for cell in cells] == [heading.lower() for heading in headings]
+
+
 def cells_by_row(
     source: Source, header: Header, rows: Iterator[Row], needed: int
 ) -> tuple[list[int], list[list[str]]]:
@@ -230,8 +237,7 @@ def cells_by_row(
             cells += [""] * needed
         elif len(cells) < needed or any(cells[width:]):
             raise source.error(f"the row has {len(cells)} cells and the header {width}.", line)
-        # Files joined end to end repeat their header.
-        if cells != headings:
+        if not repeats_header(cells, headings):
             lines.append(line)
             kept.append(cells)
     return lines, kept

@@ -199,6 +199,8 @@ for _name, _change in {
     "column of remarks": lambda rows: [[*rows[0], "Remarks"], *([*r, "checked"] for r in rows[1:])],
     "header repeated": lambda rows: [*rows[:2], rows[0], *rows[2:]],
     "note below": lambda rows: _padded([*rows, [], ["Source: own survey"]]),
+    "header repeated in capitals": lambda rows: [*rows[:2], [*map(str.upper, rows[0])], *rows[2:]],
+    "line under the header": lambda rows: [rows[0], ["-----"] * len(rows[0]), *rows[1:]],
     "row of units": lambda rows: [rows[0], ["(unit)"] * len(rows[0]), *rows[1:]],
 }.items():
     rewrite(_name, ["table"], partial(_by_rows, _change))

@@ -116,6 +116,8 @@ def test_times_as_a_spreadsheet_s_numbers():
             "line 3: the time “3 Mai 2024” cannot be read",
         ),
         ("a,café\n".encode() + "café,b\n".encode("cp1252"), "mixes UTF-8 with another encoding"),
+        (b'"invoice,item"\n"1,a"\n"1,b"\n', "rows that each stand in one cell"),
+        (b"{a,b}\n{c}\n", "sets in braces"),
         (b"path,count\n", "a header with no rows"),
         (MOVES.encode("utf-16-le"), "UTF-16 without a byte-order mark"),
         (b"tea,jam,oat\n" + b"true,false,true\n" * 4 + b"true,#N/A,true\n", "0s and 1s"),
@@ -131,6 +133,52 @@ def test_periods_as_a_spreadsheet_s_numbers():
     assert labels(road_files.opened(NET, counts)) == ["2024-05-13 00:00", "2024-05-13 17:15"]
     seconds = "link,begin,end,count\na,36000.000,36900.000,5\n"
     assert labels(road_files.opened(NET, seconds)) == ["36000.000–36900.000"]
+
+
+def test_hours_with_am_and_pm_are_in_order():
+    assert labels(road_files.opened(NET, "link,hour,count\na,1 PM,5\na,9 AM,6\n")) == [
+        "9 AM",
+        "1 PM",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("headings", "early", "late"),
+    [
+        ("time", "2024/5/13 上午 9:00", "2024/5/13 下午 1:00"),
+        ("time", "2024/5/13 上午9:00:00", "2024/5/13 下午1:00:00"),
+        ("time", "2024-05-13 오전 9:00", "2024-05-13 오후 1:00"),
+        ("time", "13/05/2024 AM 9:00", "13/05/2024 PM 1:00"),
+        ("time", "13/05/2024 9:00 a. m.", "13/05/2024 1:00 p. m."),
+        ("date;time", "2024/5/13;上午 9:00", "2024/5/13;下午 1:00"),
+        ("date;time", "12.05.2024;1100", "13.05.2024;1000"),
+        ("date;time", "45424;0,5", "45425;0,25"),
+        ("date;time", "13.05.2024;900", "13.05.2024;1000"),
+        ("day;step", "Tuesday;1", "Monday;2"),
+    ],
+)
+def test_events_are_in_order_however_the_time_is_split_or_spelled(headings, early, late):
+    data = road_files.opened(f"case;activity;{headings}\n1;b;{late}\n1;a;{early}\n")
+    assert data.sequences.to_lists() == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| invoice | item |\n|:--|---|\n| 1 | a |\n| 1 | b |\n| 2 | c |\n",
+        "invoice,item\n-------,----\n1,a\n1,b\n2,c\n\n(3 rows affected)\n",
+        "invoice,item\n1,a\n1,b\nInvoice,Item\n2,c\n",
+        "invoice,item\n1,a\n1,b\n2,c\nTotal,3\n",
+        "0,1\na,b\nc,\n",
+    ],
+)
+def test_what_frames_a_table_is_no_basket(text):
+    assert road_files.opened(text).sequences.to_lists() == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize("text", ["0 1\n2 3\n", "0,1\na,1\nb\n"])
+def test_a_first_basket_may_be_0_and_1(text):
+    assert road_files.opened(text).sequences.to_lists()[0] == ["0", "1"]
 
 
 def test_wide_digits_and_letters():

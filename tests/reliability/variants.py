@@ -17,7 +17,7 @@ REFUSALS = [
     (".*one-hot", "row of units|column of remarks", "its columns .* have no known roles"),
     ("tntp flow", "bars|columns reversed", "line 2: a link needs two node numbers"),
     ("tntp flow", "row numbers", "most of its links are not in the network"),
-    ("tntp flow", "header repeated|note below|Grand Total row", "not a node number"),
+    ("tntp flow", "header repeated.*|note below|Grand Total row", "not a node number"),
     # A blank is a value in a release, so each of these could be a loss of cells.
     (".*release", "blank lines between|empty last column", "line 2: Expected . distinct item"),
     ("release", "no last line end", "cut short"),
