@@ -110,7 +110,8 @@ def count_extensions(
 def _count_runs(columns: Bits, prefixes: Ints, item: Ints, runs: Ints, step: int) -> Ints:
     """Runs of adjacent columns, each with one prefix and within one `step`, need no copying."""
     counts, words = np.empty(len(item), dtype=np.int64), columns.shape[1]
-    both, shared, held = np.empty((step, words), dtype=np.uint64), columns[0], []
+    both, shared = np.empty((step, words), dtype=np.uint64), columns[0]
+    held: list[int] = []
     ones = np.zeros((_SUMMED_STEPS * step, words + -words % 3), dtype=np.uint8)
     each = zip(pairwise(runs.tolist()), prefixes.T.tolist(), item[runs[:-1]].tolist(), strict=True)
     for (start, end), members, first in each:

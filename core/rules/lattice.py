@@ -17,7 +17,8 @@ from veilflow.core.rules.release import Release
 
 _MOST_ITEMS = 23
 # In the miner's unit of work: one mask here; a search by lengths, and each itemset in it.
-_MASK_WORK, _SEARCH_WORK, _ITEMSET_WORK = 5, 500_000, 300
+_MASK_WORK, _SEARCH_WORK, _ITEMSET_WORK = 3, 500_000, 300
+_SCALE_STEPS, _CANDIDATES_AN_ITEMSET = 32, 3
 _STEP_ROWS = 2048
 
 
@@ -67,25 +68,35 @@ def lattice_itemsets(release: Release, settings: dict[str, Any]) -> Itemsets | N
 
 
 def _pays(baskets: Baskets, items: Ints, support: float) -> bool:
-    """Were the items independent, all subsets of the commonest few would be frequent."""
-    together = np.sort(baskets.counts[items] / baskets.rows)[::-1].cumprod()
-    candidates = len(items) ** 2 / 2 + 8 * 2 ** np.count_nonzero(together >= support)
-    search = _SEARCH_WORK + candidates * (_ITEMSET_WORK + words_for(baskets.rows))
-    return bool((_MASK_WORK << len(items)) + 2 * baskets.rows < search)
+    each = _ITEMSET_WORK + words_for(baskets.rows)
+    excess = (_MASK_WORK << len(items)) + 2 * baskets.rows - _SEARCH_WORK
+    excess -= len(items) ** 2 // 2 * each
+    if excess <= 0:
+        return True
+    # Count the itemsets that independent items would give, by their supports on a log scale.
+    costs = np.log(baskets.counts[items] / baskets.rows) / np.log(min(support, 0.99))
+    itemsets = np.zeros(_SCALE_STEPS + 1)
+    itemsets[0] = 1
+    for cost in np.rint(_SCALE_STEPS * costs).astype(int).tolist():
+        itemsets[cost:] += itemsets[: len(itemsets) - cost].copy()
+    return bool(excess < _CANDIDATES_AN_ITEMSET * itemsets.sum() * each)
 
 
 def _counts(baskets: Baskets, items: Ints) -> Ints:
     """For each mask, the rows that hold all its items."""
-    size, high = len(items), len(items) // 2
-    # NumPy adds long runs fastest, so each half of the bits is summed while it is the high half.
-    masks = np.zeros(baskets.rows, dtype=np.int32)
-    for place, item in enumerate(items.tolist()):
+    high, low = len(items) // 2, (len(items) + 1) // 2
+    # NumPy adds long runs fastest, so each half of the bits is summed while it picks the line.
+    # Lines whose length is a power of 2 would evict each other from the cache when transposed.
+    line = (1 << high) + 32
+    steps = [1 << bit for bit in range(high)][::-1] + [line << bit for bit in range(low)][::-1]
+    cells = np.zeros(baskets.rows, dtype=np.int32)
+    for item, step in zip(items.tolist(), steps, strict=True):
         holders = baskets.holders[baskets.offsets[item] : baskets.offsets[item + 1]]
-        np.add.at(masks, holders, np.int32(1 << (high - 1 - place) % size))
-    counts: Ints = np.zeros(1 << size, dtype="int16" if baskets.rows < 1 << 15 else "int32")
-    np.add.at(counts, masks, counts.dtype.type(1))
-    _add_supersets(counts, size - high)
-    counts = counts.reshape(-1, 1 << high).T.flatten()
+        np.add.at(cells, holders, np.int32(step))
+    counts: Ints = np.zeros(line << low, dtype="int16" if baskets.rows < 1 << 15 else "int32")
+    np.add.at(counts, cells, counts.dtype.type(1))
+    _add_supersets(counts, low)
+    counts = counts.reshape(-1, line)[:, : 1 << high].T.flatten()
     _add_supersets(counts, high)
     return counts
 

@@ -10,6 +10,7 @@ from veilflow.core.arrays import Ints, offsets_of
 
 # From so many values in a part, a step for each part is quicker than a sort.
 _LONG_PART = 50
+_CACHED_KEYS = 1 << 18
 _ONE = np.ones((), dtype=np.int32)
 
 
@@ -23,11 +24,13 @@ def run_starts(values: NDArray[Any]) -> Ints:
 
 def stable_order(keys: Ints) -> Ints:
     """A stable argsort of keys from 0 up, several times faster where key and place fit a word."""
-    shift = len(keys).bit_length()
-    size = int(keys.max(initial=0)).bit_length() + shift
-    if size <= 16 + shift:
-        # NumPy sorts these by radix.
+    shift, bits = len(keys).bit_length(), int(keys.max(initial=0)).bit_length()
+    # NumPy sorts 16-bit numbers by radix.
+    if bits <= 16:
         return np.argsort(keys.astype(np.uint16), kind="stable")
+    if bits <= 32 and len(keys) <= _CACHED_KEYS:
+        return np.lexsort((keys.astype(np.uint16), (keys >> 16).astype(np.uint16)))
+    size = bits + shift
     if size > 63:
         return np.argsort(keys, kind="stable")
     packed: Ints = keys.astype("int32" if size < 32 else "int64")

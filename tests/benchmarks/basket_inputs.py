@@ -59,6 +59,7 @@ def inputs():
             yield name, lambda path=path: veilflow.read(real_data(path)).sequences, supports
     yield "Shop", lambda: shop().sequences, (0.03, 0.001)
     yield "Dense", partial(dense, 50_000, 50), (0.2, 0.08)
+    yield "Planted", partial(planted, 100_000, 80), (0.02, 0.005)
     yield "Sparse", partial(sparse, 100_000, 100), (0.01, 0.001)
     yield "Sparse", partial(sparse, 100_000, 1_000), (0.002, 0.0003)
     yield "Sparse", partial(sparse, 100_000, 10_000), (0.002, 0.0001)

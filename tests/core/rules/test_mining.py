@@ -271,3 +271,11 @@ def test_an_itemset_at_the_threshold_is_undecided():
     borderline = np.array([label.get(("b",), "absent") for label in labels])
     assert (borderline == "frequent").mean() < 0.04
     assert (borderline == "undecided").mean() > 0.4
+
+
+@pytest.mark.parametrize("rows", [2**15 - 1, 2**15, 2**16 + 1])
+@pytest.mark.parametrize("way", WAYS)
+def test_counts_outgrow_no_small_integer(monkeypatch, way, rows):
+    force(monkeypatch, way)
+    found = mine_itemsets(Release.clear(baskets_of(["abc", "ab"], [rows - 1, 1])), support=0.5)
+    assert found.shown.tolist() == [rows] * 3 + [rows - 1] * 4

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from veilflow.core.rules import ordering
 
 
-@pytest.mark.parametrize("bits", [3, 16, 17, 30, 62])
-def test_a_stable_order_equals_pythons(bits):
+@pytest.mark.parametrize("bits", [3, 16, 17, 32, 33, 62])
+@pytest.mark.parametrize("cached", [0, 1_000])
+def test_a_stable_order_equals_pythons(monkeypatch, bits, cached):
+    monkeypatch.setattr(ordering, "_CACHED_KEYS", cached)
     generator = np.random.default_rng(bits)
     keys = generator.choice([*generator.integers(0, 1 << bits, 40), (1 << bits) - 1], 300)
     assert ordering.stable_order(keys).tolist() == sorted(range(300), key=keys.__getitem__)
