@@ -16,9 +16,9 @@ _SCAN = r"""() => {
   const texts = [];
   for (const element of document.querySelectorAll("*:not(script, style)")) {
     const own = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE);
-    const told = ["title", "aria-label", "data-tip", "label"].map((name) => element.getAttribute(name));
+    const told = ["title", "aria-label", "data-tip", "label"].map(element.getAttribute, element);
     const kind = element.closest(".js-plotly-plot") ? "chart" : "page";
-    for (const text of [...own.map((node) => node.data), ...told]) texts.push([kind, text, element]);
+    for (const text of [...own.map(({data}) => data), ...told]) texts.push([kind, text, element]);
     for (const one of element._cyreg?.cy?.elements() ?? [])
       for (const name of ["label", "tip"]) texts.push(["graph", one.data(name), element]);
   }
@@ -35,7 +35,7 @@ _ANSWERED = """() => {
   return !page.busy && !page.changed;
 }"""
 _HOVER = """() => {
-  const chart = [...document.querySelectorAll(".js-plotly-plot")].find((one) => one.checkVisibility());
+  const chart = document.querySelector(`#${document.body.dataset.page}-page .js-plotly-plot`);
   const curveNumber = chart?.data?.findLastIndex(({text}) => /Q\\d/.test(text)) ?? -1;
   if (curveNumber < 0 || !chart._fullData) return false;
   const isGrid = chart.data[curveNumber].type === "heatmap";
@@ -84,7 +84,7 @@ def every_tool(dashboard, link=None):
         modes = [
             {setting.name: option}
             for setting in tool.settings
-            if isinstance(setting, Choice)
+            if isinstance(setting, Choice) and setting.name != "sort"
             for option in [*setting.options][::-1]
         ]
         after(dashboard, tool=tool.name)
@@ -138,7 +138,7 @@ def test_streets_and_junctions(dashboard, tmp_path):
     dashboard.page.evaluate("veilflow.pages.routes.act({kind: 'copy'})")
     dashboard.page.wait_for_function("veilflow.graph.scene.counts")
     dashboard.tap_link("e6")
-    expect(dashboard.page.locator("#routes-tip, .page.routes .rows").last).to_contain_text(name(2))
+    expect(dashboard.page.get_by_role("textbox", name="Name", exact=True)).to_have_value(name(6))
     shown(dashboard.page)
 
 

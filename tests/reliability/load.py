@@ -79,7 +79,7 @@ async def visit(owner, browser, tally, settings):
     pages, deadline = list(SLIDERS), time.monotonic() + 60 * settings.minutes
     for turn in count():
         if turn >= settings.rounds and time.monotonic() > deadline:
-            return await browser.close()
+            break
         sessions = settings.sessions + owner + settings.browsers * (turn % 10)
         log = b"".join(_sessions(settings.sessions + 10 * settings.browsers)[:sessions])
         content = log.replace(b"OWNER", b"owner%d" % owner)
@@ -93,6 +93,7 @@ async def visit(owner, browser, tally, settings):
         others = [key for other, key in tally.keys.items() if other != owner]
         if others and "gone" not in await browser.trespass(random.choice(others)):
             tally.errors.append(f"Browser {owner} opened another's data")
+    await browser.close()
 
 
 async def crowd(server, settings):
