@@ -146,6 +146,10 @@ def _movements(table: Table, links: Links, options: ReadOptions) -> Iterator[Cou
     lookup, misses = Lookup(links.network), Misses(table.source)
     index = links.network.link_index
     pairs = list(zip(table.columns["ib_link_id"], table.columns["ob_link_id"], strict=True))
+    ways = {
+        name: [index[link] for link in (name, name + REVERSE_SUFFIX) if link in index]
+        for name in {*table.columns["ib_link_id"], *table.columns["ob_link_id"]}
+    }
     rows = zip(
         table.source.paced(table.lines, 0.6, 1),
         pairs,
@@ -161,7 +165,7 @@ def _movements(table: Table, links: Links, options: ReadOptions) -> Iterator[Cou
         if not carries_cars(uses) or links.left_out.intersection(pair):
             continue
         # An undirected link is two links, and the node says which is meant.
-        into, out = ([index[x] for x in (k, k + REVERSE_SUFFIX) if x in index] for k in pair)
+        into, out = ways[pair[0]], ways[pair[1]]
         turns = [(a, b) for a in into for b in out if lookup.meet(a, b)]
         turns = [turn for turn in turns if lookup.ends[turn[0]][1] == node] or turns
         if not into or not out:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from veilflow.core.formats.parameters import MAX_NUMBER
@@ -51,6 +52,8 @@ def read_numbers(table: Table, role: str, *, decimal: str, grouped: bool = True)
     If it does not, and such numbers are never `grouped` in thousands, the mark is a decimal one.
     """
     cells = table.columns[role]
+    if (plain := _with_points(cells, table.delimiter, decimal)) is not None:
+        return plain
     marks = list(_MARKS) if decimal == "auto" else [decimal]
     marked = {c: _in_ascii(c) for c in dict.fromkeys(cells) if c and not _is_whole(c)}
 
@@ -95,6 +98,20 @@ def with_whole_ids(table: Table, *roles: str) -> Table:
         return table
     whole = {role: list(map(standard_cell, table.columns[role])) for role in floats}
     return replace(table, columns={**table.columns, **whole})
+
+
+def _with_points(cells: list[str], delimiter: str, decimal: str) -> list[float] | None:
+    """The usual column, at once: nothing but digits, signs and points that are surely decimal."""
+    text = " ".join(cells)
+    if decimal == "comma" or not re.fullmatch(r"[-0-9. ]*", text):
+        return None
+    is_settled = delimiter == "," or decimal == "point" or "." not in text
+    if is_settled or re.search(r"\.(\d{0,2}|\d{4,})(?![\d.])", text):
+        with suppress(ValueError):
+            numbers = [float(cell) if cell else math.nan for cell in cells]
+            if not any(abs(number) >= MAX_NUMBER for number in numbers):
+                return numbers
+    return None
 
 
 def _in_ascii(cell: str) -> str:

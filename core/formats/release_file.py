@@ -114,7 +114,7 @@ def parse_release(content: bytes, name: str) -> Release:
     *lines, body = content.lstrip().split(b"\n", 2)
     if len(lines) < 2:
         raise InputError("The file is cut short: it ends before its first row.", file=name)
-    facts = dict(re.findall(r"(\w+)=([\w.+-]+)", lines[0].decode("latin-1")))
+    facts = dict(re.findall(r"\b(\w++)=([\w.+-]+)", lines[0].decode("latin-1")))
     try:
         rows, items = int(facts["rows"]), int(facts["items"])
         mechanism = Mechanism(*(float(facts[field.name]) for field in fields(Mechanism)))

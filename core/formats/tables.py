@@ -192,7 +192,8 @@ def read_standard_table(source: Source, header: Header, roles: Roles) -> Table:
     table = _read_columns(source, header, position)
     if not table.lines:
         raise source.error("there are no rows under the header.", header.line)
-    columns = {role: list(map(standard_cell, cells)) for role, cells in table.columns.items()}
+    changed = {c: standard_cell(c) for c in set[str]().union(*table.columns.values())}
+    columns = {role: list(map(changed.__getitem__, cells)) for role, cells in table.columns.items()}
     return replace(table, columns=columns)
 
 

@@ -47,7 +47,8 @@ Numbers = Callable[..., list[float]]
 class _File:
     source: Source
     metadata: dict[str, str]
-    rows: list[Row]
+    # The garbage collector passes over tuples of text, and would visit each list again and again.
+    rows: list[tuple[int, tuple[str, ...]]]
     decimal: str
 
     def stated(self, key: str) -> float | None:
@@ -130,10 +131,10 @@ def _unspaced(number: re.Match[str]) -> str:
 def _parse(source: Source, options: ReadOptions) -> _File:
     text = source.text()
     metadata = {key.upper(): value for key, value in _METADATA.findall(text[:HEAD_BYTES])}
-    rows: list[Row] = []
+    rows: list[tuple[int, tuple[str, ...]]] = []
     for line, cells in _cells(source, text):
         if cells and (cells[0][0].isdecimal() or cells[0].casefold() == "origin"):
-            rows.append((line, cells))
+            rows.append((line, tuple(cells)))
         elif cells and rows and cells[0][0] not in "<#" and not is_total(cells[0]):
             raise source.error(f"the row starts with {quoted(cells[0])}, not a node number.", line)
     if not rows:
@@ -146,7 +147,7 @@ def _network(net: _File) -> Network:
     if (stated := net.stated("NUMBER OF LINKS")) and stated != len(network.links):
         net.source.note(f"it states {stated:,.0f} links and lists {len(network.links):,}.")
     # A closed link may have no finite time.
-    times = [cells[_TIME_COLUMN : _TIME_COLUMN + 1] for _, cells in net.rows]
+    times = {cells[_TIME_COLUMN : _TIME_COLUMN + 1] for _, cells in net.rows}
     if all(time and time[0].lower() not in ("inf", "nan") for time in times):
         seconds = 60 * np.array(net.column(_TIME_COLUMN, "free-flow time"))
         network = replace(network, seconds=seconds)

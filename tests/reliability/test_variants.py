@@ -1,5 +1,6 @@
 import csv
 import io
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,13 @@ from hypothesis import strategies as st
 from pyproj import Transformer
 
 from veilflow.core.errors import InputError
-from veilflow.core.formats import counter_file
+from veilflow.core.formats import counter_file, numbers
 from veilflow.core.formats.export import as_text
 from veilflow.core.formats.nearest_links import NearestLinks
 from veilflow.core.formats.parameters import FORMAT
 from veilflow.core.formats.reading import read
 from veilflow.core.formats.sources import Source
+from veilflow.core.formats.tables import Table
 from veilflow.core.progress import watching
 from veilflow.core.routes.network import Network
 
@@ -179,6 +181,18 @@ def test_what_frames_a_table_is_no_basket(text):
 @pytest.mark.parametrize("text", ["0 1\n2 3\n", "0,1\na,1\nb\n"])
 def test_a_first_basket_may_be_0_and_1(text):
     assert road_files.opened(text).sequences.to_lists()[0] == ["0", "1"]
+
+
+@given(
+    st.lists(st.from_regex(r"\A-?[019]{0,4}([. ][019]{0,4}){0,2}\Z").map(str.strip), max_size=3),
+    st.sampled_from(",;"),
+    st.sampled_from(["auto", "point", "comma"]),
+)
+def test_a_column_read_at_once_is_as_cell_by_cell(cells, delimiter, decimal):
+    table = Table(Source.from_bytes("t", b""), delimiter, [2, 3, 4], {"x": cells})
+    if (at_once := numbers._with_points(cells, delimiter, decimal)) is not None:
+        with mock.patch.object(numbers, "_with_points", return_value=None):
+            assert plain(numbers.read_numbers(table, "x", decimal=decimal)) == plain(at_once)
 
 
 def test_wide_digits_and_letters():
