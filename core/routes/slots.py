@@ -14,6 +14,7 @@ from scipy.sparse import csr_array, diags_array
 
 from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
 from veilflow.core.errors import LimitError
+from veilflow.core.progress import report, watching
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.entries import PairEntries, entries_after, entries_in_chains
 from veilflow.core.routes.visits import NearlyTrappedError
@@ -25,6 +26,7 @@ MOST_NEAR = 20_000_000
 # Labels cost as much as solves for this many symbols.
 _MANY_FOR_LABELS = 40
 _CELLS_AT_ONCE = 4_000_000
+_BUSY_PAGES, _PAGES_AT_ONCE = 128, 512
 # Iterations each have their own error, which inverting a block of returns above this would swell.
 _MOST_RETURNS = 1e3
 
@@ -231,7 +233,20 @@ class Slots:
             return diags_array(1 / (1 + returns), format="csr")
         if not self.single and self.chained:
             return self.first_time_in(self.chain_entries())
+        if self.single and len(self) > 2 * _PAGES_AT_ONCE and self.automaton.solver.like_a_site:
+            return self.first_time([self._returns_to_pages()])
         return self.first_time([self.returns(batch) for batch in self.onward()])
+
+    def _returns_to_pages(self) -> Floats:
+        """Quiet pages are solved for beside the busiest, at which excursions soon end."""
+        returns, by_use = np.zeros(len(self.automaton.symbols)), np.argsort(-self.expected)
+        busiest, others = np.split(self.symbols[by_use], [_BUSY_PAGES])
+        for low in range(0, len(others), _PAGES_AT_ONCE):
+            report("Following clicks", low / len(others))
+            some = Slots.of(self.automaton, np.append(busiest, others[low : low + _PAGES_AT_ONCE]))
+            with watching(lambda *_: None):
+                returns[some.symbols] = np.concatenate(list(map(some.returns, some.onward())))
+        return returns[self.symbols]
 
     def per_symbol(self, values: Floats) -> Floats:
         return sum_by(self.owner, values, len(self.symbols))

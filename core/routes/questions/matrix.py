@@ -101,7 +101,10 @@ def trip_matrix(
         ((automaton.probability * ends)[last], (move_column[last], automaton.source[last])),
         (len(exits), states),
     )
-    shares += _longer_trips(automaton, arrivals, last_moves)
+    done, from_pages = _from_single_pages(automaton, arrivals, last_moves)
+    shares[done] += from_pages
+    others = np.setdiff1d(np.arange(len(entries)), done)
+    shares[others] += _longer_trips(automaton, arrivals[others], last_moves)
 
     cut = asked is None and (OTHER in entries or OTHER in exits)
     notice = f"The limit is {most:,} entries and as many exits; the rest are added up as (other)."
@@ -116,6 +119,19 @@ def trip_matrix(
         complete=not cut,
         notices=(*automaton.notices, *[notice] * cut),
     )
+
+
+def _from_single_pages(
+    automaton: Automaton, arrivals: csr_array, last_moves: csr_array
+) -> tuple[Ints, Floats]:
+    """On a web graph, the entries that lead to one page, and their longer trips all at once."""
+    rows = np.flatnonzero(np.diff(arrivals.indptr) == 1)
+    if automaton.solver.like_a_site and min(len(rows), last_moves.shape[0]) > _SOLVES_AT_ONCE:
+        own = arrivals[rows]
+        pages, page = np.unique(own.indices, return_inverse=True)
+        if (ends := automaton.solver.by_excursions(pages, last_moves)) is not None:
+            return rows, ends.T[page] * own.data[:, None]
+    return rows[:0], np.empty((0, last_moves.shape[0]))
 
 
 def _longer_trips(automaton: Automaton, arrivals: csr_array, last_moves: csr_array) -> Floats:

@@ -6,13 +6,14 @@ from scipy.sparse import eye_array
 
 import veilflow
 from veilflow.core.progress import watching
-from veilflow.core.routes import banded, support, visits
+from veilflow.core.routes import banded, slots, support, visits
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.bounded import BoundedSupports
 from veilflow.core.routes.counters import Counters
 from veilflow.core.routes.excursions import Excursions
 from veilflow.core.routes.mining import mine
 from veilflow.core.routes.parameters import LOWEST_OFFERED
+from veilflow.core.routes.questions.matrix import trip_matrix
 
 from oracles.automata import grid_rows
 
@@ -35,6 +36,39 @@ def test_excursions_equal_the_dense_inverse(links, hubs):
     found, longest = excursions.totals(eye_array(size, format="csr"))
     assert np.abs(found.T - dense).max() < 1e-11
     assert longest == pytest.approx(dense.sum(axis=1).max())
+
+
+@pytest.fixture
+def site():
+    clicks = np.random.default_rng(0).zipf(1.3, (4_000, 2)) % 400
+    rows = [(str(a), str(b), str(b), 1.0) for a, b in clicks]
+    rows += [row for n in map(str, range(400)) for row in [(None, n, n, 1), (n, None, None, 2)]]
+    site = automaton(rows)
+    assert site.solver.like_a_site
+    return site
+
+
+def dense_visits(site):
+    return np.linalg.inv(np.eye(len(site.states)) - site.moves.toarray())
+
+
+def test_every_page_of_a_site_gets_its_support_batch_by_batch(site, monkeypatch):
+    monkeypatch.setattr(slots, "_PAGES_AT_ONCE", 100)
+    dense, state = dense_visits(site), [site.states.index(page) for page in site.symbols]
+    reached = (site.start @ dense / dense.diagonal())[state]
+    assert support.symbol_supports(site, np.arange(400)) == pytest.approx(reached, abs=1e-11)
+
+
+@pytest.mark.parametrize("gates", [40, None])
+def test_a_sites_matrix_equals_the_dense_one(site, gates):
+    found = trip_matrix(site, gates=gates)
+    first, last = (
+        [site.states.index(found.gateways.name(gate)) for gate in side[:40].tolist()]
+        for side in (found.entries, found.exits)
+    )
+    dense = (dense_visits(site) * site.stop)[np.ix_(first, last)] * site.trips / 400
+    assert np.abs(found.trips[:40, :40] - dense).max() < 1e-8
+    assert found.trips.sum() == pytest.approx(site.trips)
 
 
 def test_a_prepared_slider_needs_no_new_table_and_lists_the_same(monkeypatch):
