@@ -1,7 +1,5 @@
 """A data set as a network with counts on its streets, which can be edited and saved."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from veilflow.core.analysis.counts import counters_of

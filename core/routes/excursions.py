@@ -65,11 +65,10 @@ class Excursions:
         from_before, within = to_core[:, : core.start], to_core[:, core]
         sweep = _in_blocks(within)
         among, gained = np.empty((hubs, hubs)), np.empty((rewards.shape[0] + 2, hubs))
-        for own in np.array_split(np.arange(hubs), -(-hubs // _HUBS_AT_ONCE)):
-            report("Following clicks", own[0] / hubs)
-            arrivals = np.zeros((len(self._stop), len(own)))
-            arrivals[own, np.arange(len(own))] = 1
-            own = slice(own[0], own[-1] + 1)
+        for batch in np.array_split(np.arange(hubs), -(-hubs // _HUBS_AT_ONCE)):
+            report("Following clicks", batch[0] / hubs)
+            own, arrivals = slice(batch[0], batch[-1] + 1), np.zeros((len(self._stop), len(batch)))
+            arrivals[batch, np.arange(len(batch))] = 1
             for rows, block in steps:
                 if rows.stop <= core.start:
                     arrivals[rows] = block @ arrivals

@@ -133,7 +133,8 @@ class Labels:
 
 def _summed(rows: csr_array, group: Ints, groups: int) -> Floats:
     cells = rows.data, group[rows.indices], rows.indptr
-    return csr_array(cells, (rows.shape[0], groups)).toarray()
+    summed: Floats = csr_array(cells, (rows.shape[0], groups)).toarray()
+    return summed
 
 
 def _batches(size: int, at_once: int, begun: float, done: float) -> Iterator[slice]:

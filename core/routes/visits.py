@@ -119,7 +119,8 @@ class VisitSolver:
             return solved
         if self._band:
             return self._band.solve(columns, transposed=transpose == "T")
-        return self._factors.solve(columns, transpose)
+        direct: Floats = self._factors.solve(columns, transpose)
+        return direct
 
     def _iterate(self, columns: Floats, transpose: str) -> Floats | None:
         matrix = self._transposed.T if transpose == "T" else self._transposed

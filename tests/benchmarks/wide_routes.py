@@ -5,7 +5,6 @@ reporting progress. Each feature runs once, in order, and finds the tables that 
 """
 
 import time
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
