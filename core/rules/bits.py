@@ -62,7 +62,7 @@ def count_ones(columns: Bits, weights: Floats | None = None) -> Ints:
         # NumPy is slow to add up short rows, and a product is not. It is exact below 2**24.
         counts = ones.astype(np.float32) @ _NARROW[:words]
     else:
-        counts = np.add.reduce(ones, axis=1, dtype=np.uint32)
+        counts = np.add.reduce(ones, axis=1, dtype=np.min_scalar_type(64 * words))
     return counts.astype(np.int64)
 
 
@@ -127,13 +127,14 @@ def _count_runs(columns: Bits, prefixes: Ints, item: Ints, runs: Ints, step: int
     return counts
 
 
-def transpose(squares: Bits) -> None:
-    """In each column of 64 words, swap bit `i` of word `j` with bit `j` of word `i`."""
-    for shift in (32, 16, 8, 4, 2, 1):
+def transpose(squares: NDArray[np.unsignedinteger[Any]]) -> None:
+    """In each column, swap bit `i` of word `j` with bit `j` of word `i`. It has a word a bit."""
+    word, shift = squares.dtype.type, len(squares)
+    while shift := shift // 2:
         low, high = squares.reshape(-1, 2, shift * squares.shape[1]).swapaxes(0, 1)
-        moved = low >> np.uint64(shift)
+        moved = low >> word(shift)
         moved ^= high
-        moved &= np.uint64((2**64 - 1) // (2**shift + 1))
+        moved &= word((2 ** len(squares) - 1) // (2**shift + 1))
         high ^= moved
-        moved <<= np.uint64(shift)
+        moved <<= word(shift)
         low ^= moved

@@ -30,14 +30,23 @@ class _Index:
         if joins[-1] <= min(_LARGEST_TABLE, 200 * len(level)):
             self._table = np.full(joins[-1], -1, dtype=np.int32)
             self._table[self._keys] = np.arange(len(level), dtype=np.int32)
+        else:
+            # Most keys that are absent differ from all others in their low bits.
+            self._mask = (16 << len(level).bit_length()) - 1
+            self._possible = np.zeros(self._mask + 1, dtype=np.bool_)
+            self._possible[self._keys & self._mask] = True
 
     def find(self, first: Ints, second: Ints) -> Ints:
         """Their places in the level, or -1."""
         keys = self._starts.take(first) + second
         if self._table is not None:
             return self._table.take(keys)
+        found = np.full(keys.shape, -1)
+        possible = np.flatnonzero(self._possible.take(keys & self._mask))
+        keys = keys.take(possible)
         places = np.searchsorted(self._keys[:-1], keys)
-        return np.where(self._keys[places] == keys, places, -1)
+        found.put(possible, np.where(self._keys[places] == keys, places, -1))
+        return found
 
 
 class Search:

@@ -18,7 +18,7 @@ _LEAST_GAIN = 8
 _ROWS_A_SLOT = 4
 _STEP = 1 << 16
 # 2⁶⁴ over the golden ratio, which spreads any bits over the highest.
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MIXER = 0x9E3779B97F4A7C15
 
 
 def merge_neighbours(baskets: Baskets, items: Ints, most_cells: int) -> tuple[Bits, Floats] | None:
@@ -48,14 +48,16 @@ def merge_neighbours(baskets: Baskets, items: Ints, most_cells: int) -> tuple[Bi
 
 def merge_equal(columns: Bits) -> tuple[Bits, Floats]:
     """Merge all equal rows of at most 64 columns. Only those that lose a hash slot are sorted."""
-    squares = np.zeros((64, columns.shape[1]), dtype=np.uint64)
-    squares[: len(columns)] = columns
+    bits = 32 if len(columns) <= 32 else 64
+    words = np.ascontiguousarray(columns).view(f"uint{bits}")
+    squares = np.zeros((bits, words.shape[1]), dtype=words.dtype)
+    squares[: len(columns)] = words
     transpose(squares)
     rows, size = squares.reshape(-1), (squares.size // _ROWS_A_SLOT).bit_length()
-    table = np.zeros(1 << size, dtype=np.uint64)
-    hashes = rows * _MIXER
-    hashes >>= np.uint64(64 - size)
-    slots = hashes.view(np.int64)
+    table = np.zeros(1 << size, dtype=rows.dtype)
+    hashes = rows * (_MIXER >> 64 - bits | 1)
+    hashes >>= bits - size
+    slots = hashes.astype(np.intp)
     table[slots] = rows
     losers = (table.take(slots) != rows).nonzero()[0]
     copies = np.bincount(slots, minlength=len(table))
@@ -63,7 +65,7 @@ def merge_equal(columns: Bits) -> tuple[Bits, Floats]:
     used = (copies > 0).nonzero()[0]
     others = np.sort(rows.take(losers))
     starts = run_starts(others)
-    rows = np.concatenate([table.take(used), others.take(starts[:-1])])
+    rows = np.concatenate([table.take(used), others.take(starts[:-1])], dtype=np.uint64)
     return _weighted(rows[None], np.append(copies.take(used), np.diff(starts)), len(columns))
 
 
