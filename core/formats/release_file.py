@@ -38,11 +38,6 @@ _ZERO, _ONE, _COMMA, _NEWLINE = b"01,\n"
 _SEPARATORS = bytes.maketrans(b";\t", b",,")
 
 
-def is_release(head: bytes) -> bool:
-    """Whether a file that starts with these bytes is a release, of any version."""
-    return _SIGNATURE.match(head) is not None
-
-
 def recognise(source: Source) -> bool:
     """A release, or the key that comes with one."""
     return _FIRST_LINE.search(source.sample, 0, 4096) is not None or is_key(source)

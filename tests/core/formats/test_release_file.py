@@ -9,8 +9,8 @@ from veilflow.core.errors import InputError
 from veilflow.core.formats import release_file
 from veilflow.core.formats.key_file import key_bytes, key_in
 from veilflow.core.formats.release_file import (
-    is_release,
     parse_release,
+    recognise,
     release_bytes,
 )
 from veilflow.core.formats.sources import Source
@@ -53,7 +53,7 @@ SAVED_AGAIN = {
 
 @pytest.mark.parametrize("save", SAVED_AGAIN.values(), ids=SAVED_AGAIN)
 def test_version_1_opens(save):
-    assert is_release(save(RELEASE_1)[:40])
+    assert recognise(Source.from_bytes("r", save(RELEASE_1)[:40]))
     release = parse_release(save(RELEASE_1), "r.csv")
     assert release.mechanism == MECHANISM
     assert release_bytes(release) == RELEASE_1
