@@ -52,6 +52,7 @@ class Baskets:
             copies = _whole_weights(sequences.weights, holders)
             starts = offsets_of(copies)
             offsets = offsets_of(copies[holders])[offsets]
+            report("Making baskets", 0.9)
             holders = ranges_before(starts[1:][holders], copies[holders], np.int32)
             rows = int(starts[-1])
         visitors = np.diff(offsets)
@@ -156,7 +157,7 @@ def _by_item(sequences: Sequences, ranks: Ints) -> tuple[Ints, Ints]:
     offsets = offsets_of(counts)
     holders, filled = np.empty(offsets[-1], dtype=np.int32), offsets[:-1].copy()
     for done, (rows, more) in enumerate(parts):
-        report("Making baskets", 0.8 + 0.2 * done / len(parts))
+        report("Making baskets", 0.8 + 0.1 * done / len(parts))
         holders[ranges(filled, more)] = rows
         filled += more
     return holders, offsets

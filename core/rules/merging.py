@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, ranges
+from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import Bits, transpose, words_for
 from veilflow.core.rules.ordering import run_starts
@@ -29,6 +30,8 @@ def merge_neighbours(baskets: Baskets, items: Ints, most_cells: int) -> tuple[Bi
     holders, ends = baskets.holders_of(items), baskets.counts[items].cumsum()
     is_last = np.empty(len(holders), dtype=np.bool_)
     for start in range(0, len(holders), _STEP):
+        if start // _STEP % 256 == 255:
+            report("Merging equal rows", start / len(holders))
         is_last[:-1][start : start + _STEP] = np.diff(holders[start : start + _STEP + 1]) != 1
     is_last[ends - 1] = True
     lasts = np.flatnonzero(is_last)

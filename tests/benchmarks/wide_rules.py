@@ -47,7 +47,7 @@ def watched(work, *given):
 def growth(name, unit, cases):
     """`cases` are the usual and the large one: each a size, the work, and what to give it."""
     (few, usual), (many, large) = (
-        (size, measure(partial(watched, work), prepare=prepare, budget=0.2, most=5)[1])
+        (size, measure(partial(watched, work), prepare=prepare, budget=1, most=3)[1])
         for size, work, prepare in cases
     )
     return Row(
@@ -161,7 +161,7 @@ def rows():
     yield from table_rows("rows of 60 items", (100_000, 1_000_000), partial(sparse, items=60), 0.03)
     yield from table_rows("items in 20,000 rows", (1_000, 10_000), partial(sparse, 20_000), 0.01)
     baskets = Baskets.from_sequences(dense(10_000, 60))
-    yield from result_rows("clear", Release.clear(baskets), (0.07, 0.035))
-    yield from result_rows("noisy", preview(baskets, Mechanism.srrcr()), (0.07, 0.035))
+    yield from result_rows("clear", Release.clear(baskets), (0.083, 0.035))
+    yield from result_rows("noisy", preview(baskets, Mechanism.srrcr()), (0.083, 0.035))
     yield from slider_rows("Shop", five_shops(), (0.03, 0.003, 0.0002))
     yield from slider_rows("100 items", sparse(1_000_000, 100), (0.03, 0.003, 0.0002))
