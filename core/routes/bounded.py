@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints
+from veilflow.core.progress import report
 from veilflow.core.routes.entries import entries_after
 from veilflow.core.routes.follows import Follows
 from veilflow.core.routes.matching import Matcher
@@ -19,6 +20,7 @@ from veilflow.core.routes.matching import Matcher
 # A smaller chance of meeting a symbol again is a rounding error.
 _NEVER = 1e-13
 _CELLS_AT_ONCE = 2_000_000
+_MATCHES_A_REPORT = 200
 
 # From the supports of some patterns' prefixes and their own, which of them pass.
 Passes = Callable[[Floats, Floats], Bools]
@@ -42,7 +44,10 @@ class BoundedSupports:
             for rows in np.array_split(unsure, batches):
                 supports[rows] = self._contiguous(patterns[rows])
         else:
-            supports[unsure] = [self._matched(pattern) for pattern in patterns[unsure]]
+            for number, row in enumerate(unsure.tolist(), 1):
+                if number % _MATCHES_A_REPORT == 0:
+                    report("Matching gaps", number / len(unsure))
+                supports[row] = self._matched(patterns[row])
         return supports
 
     def windows(self, pattern: Ints) -> Floats:

@@ -50,7 +50,10 @@ class Search:
         return passed
 
     def prefixes(self, symbols: Ints, offsets: Ints) -> tuple[Floats, Floats]:
-        """For frequent patterns laid end to end, the support and `ahead` of every prefix."""
+        """For frequent patterns laid end to end, the support and `ahead` of every prefix.
+
+        Under a maximum gap each is costly, so all but a pattern's last two are NaN.
+        """
         follows, starts, lengths = self.follows, offsets[:-1], np.diff(offsets)
         support, ahead = np.empty((2, len(symbols)))
         pairs = follows.pair_of(symbols[:-1], symbols[1:])
@@ -64,8 +67,10 @@ class Search:
                 ends = follows.advance(ends[longer], pairs[at - 1])
             support[at], ahead[at] = follows.total(ends), self.weigh_ahead(ends, symbols[at])
             if self.bounded:
-                spelled = symbols[starts[:, None] + np.arange(step + 1)]
-                support[at] = self.bounded.of(spelled, support[at])
+                late = lengths <= step + 2
+                spelled = symbols[starts[late, None] + np.arange(step + 1)]
+                support[at[late]] = self.bounded.of(spelled, support[at[late]])
+                support[at[~late]] = np.nan
         return support, ahead
 
     def pair_supports(self, pairs: Ints) -> Floats:

@@ -1,6 +1,7 @@
 """The paper's statistics: Theorem 1, the proportion test and the dependence tests."""
 
 import math
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,12 @@ from scipy.special import betainc, chdtrc, chdtri, ndtri
 
 from veilflow.core.arrays import Bools, Floats
 from veilflow.core.errors import LimitError, ParameterError
+from veilflow.core.progress import report, watching
 from veilflow.core.results import Z_95
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.slots import MOST_SLOTS, Slots
+
+_STATES_AT_ONCE = 100_000
 
 
 def required_trips(support: float, rare: float, alpha: float = 0.05, beta: float = 0.05) -> int:
@@ -127,12 +131,26 @@ DependenceTest = MajorityTest | ChiSquareTest
 
 
 def _symbols_ahead(automaton: Automaton) -> Floats:
-    try:
-        slots = Slots.of(automaton, np.arange(len(automaton.symbols)))
-    except LimitError as error:
-        raise LimitError(
-            f"The χ² test needs every street or page, and can take {MOST_SLOTS:,}. "
-            "Use the majority test."
-        ) from error
-    firsts = slots.first_time_alone() @ np.ones(len(slots))
-    return automaton.solver.total_ahead(firsts @ slots.entering)
+    parts, firsts = _all_slots(automaton), np.zeros(len(automaton.states))
+    for number, slots in enumerate(parts):
+        report("Preparing the χ² test", number / len(parts))
+        with watching(lambda *_: None) if len(parts) > 1 else nullcontext():
+            firsts += slots.first_time_alone() @ np.ones(len(slots)) @ slots.entering
+    return automaton.solver.total_ahead(firsts)
+
+
+def _all_slots(automaton: Automaton) -> list[Slots]:
+    """In one part, or in several if a city's mixture is too large to label at once."""
+    used = np.flatnonzero(automaton.expected)
+    with suppress(LimitError):
+        return [Slots.of(automaton, np.arange(len(automaton.symbols)))]
+    if len(used) <= MOST_SLOTS and automaton.solver.factors:
+        with suppress(LimitError):
+            groups = np.array_split(used, len(automaton.states) // _STATES_AT_ONCE + 1)
+            parts = [Slots.of(automaton, symbols) for symbols in groups]
+            if all(slots.chained for slots in parts):
+                return parts
+    raise LimitError(
+        f"The χ² test needs every street or page, and can take {MOST_SLOTS:,}, or fewer where the "
+        "counters remember more than one step. Use the majority test."
+    )

@@ -180,7 +180,9 @@ def support_for_patterns(counters):
 
 def road_rows():
     for name, counters in inputs.roads():
-        yield from compare("ACSM on roads", name, counters, support_for_patterns(counters), ROADS)
+        # The larger sample takes the peers long, so each town has it for turn counts only.
+        targets = ROADS if counters.emits_targets else {20_000: ROADS[20_000]}
+        yield from compare("ACSM on roads", name, counters, support_for_patterns(counters), targets)
 
 
 def site_rows():

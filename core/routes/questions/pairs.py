@@ -107,7 +107,7 @@ def _only_neighbour(automaton: Automaton, near: Ints, far: Ints) -> Ints:
     size, extremes = len(automaton.symbols), []
     for extreme, empty in ((np.minimum, size), (np.maximum, -1)):
         at_state, at_symbol = np.full(len(automaton.states), empty), np.full(size, empty)
-        extreme.at(at_state, near, automaton.symbol)
+        extreme.at(at_state, near, automaton.symbol.astype(at_state.dtype))
         extreme.at(at_symbol, automaton.symbol, at_state[far])
         extremes.append(at_symbol)
     return np.where(extremes[0] == extremes[1], extremes[0], -1)

@@ -6,7 +6,7 @@ from scipy.sparse import eye_array
 
 import veilflow
 from veilflow.core.progress import watching
-from veilflow.core.routes import banded, slots, support, visits
+from veilflow.core.routes import banded, significance, slots, support, visits
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.bounded import BoundedSupports
 from veilflow.core.routes.counters import Counters
@@ -15,7 +15,7 @@ from veilflow.core.routes.mining import mine
 from veilflow.core.routes.parameters import LOWEST_OFFERED
 from veilflow.core.routes.questions.matrix import trip_matrix
 
-from oracles.automata import grid_rows
+from oracles.automata import grid_rows, random_rows
 
 
 def automaton(rows):
@@ -69,6 +69,24 @@ def test_a_sites_matrix_equals_the_dense_one(site, gates):
     dense = (dense_visits(site) * site.stop)[np.ix_(first, last)] * site.trips / 400
     assert np.abs(found.trips[:40, :40] - dense).max() < 1e-8
     assert found.trips.sum() == pytest.approx(site.trips)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_chi_square_takes_a_large_mixture_in_parts(seed, monkeypatch):
+    rows = random_rows(seed, "mixture")
+    whole = significance.ChiSquareTest.of(automaton(rows), 0.05).ahead
+    city = automaton(rows)
+    size = len(slots.Slots.of(city, np.arange(len(city.symbols))))
+    for module, name, value in [
+        (banded, "_MOST_STATES", 0),
+        (slots, "MOST_SLOTS", size - 1),
+        (slots, "MOST_LABELLED", size - 1),
+        (slots, "MOST_ENTRIES", size * len(city.symbols) - 1),
+        (significance, "_STATES_AT_ONCE", size),
+    ]:
+        monkeypatch.setattr(module, name, value)
+    assert len(significance._all_slots(city := automaton(rows))) > 1
+    assert significance.ChiSquareTest.of(city, 0.05).ahead == pytest.approx(whole, abs=1e-12)
 
 
 def test_a_prepared_slider_needs_no_new_table_and_lists_the_same(monkeypatch):
