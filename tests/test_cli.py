@@ -165,7 +165,7 @@ def test_names_cannot_steer_the_terminal(folder):
         ("routes example:shop --groups /tents/*", "--groups applies to files"),
         ("routes chain.csv example:figure1", "without other files"),
         ("rules chain.csv", "rules need whole sessions"),
-        ("rules baskets.txt --key missing.json", "cannot be read"),
+        ("rules baskets.txt --key missing.json", "no such file"),
         ("count baskets.txt -o out.xlsx", "a counter file is CSV"),
         ("randomize baskets.txt --epsilon 1 -o out.json", "a release is CSV"),
         ("sessions chain.csv", "holds no sessions"),

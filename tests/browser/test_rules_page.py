@@ -41,7 +41,7 @@ def test_a_higher_threshold_lists_fewer_rules(slider, dashboard):
 
 
 def test_presets_and_the_single_epsilon(dashboard):
-    dashboard.open("/rules").page.get_by_text("Presets").click()
+    dashboard.open("/rules").shown("summary").get_by_text("Presets").click()
     dashboard.press("The paper's example")
     expect(dashboard.shown(".tile b").first).to_have_text("1.01")
     assert shares(dashboard, "p") == [20, 20, 10, 50]
