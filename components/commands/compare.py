@@ -1,12 +1,13 @@
 """The command that compares the methods on one data set."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import click
 
 import veilflow
-from veilflow.components.commands.options import flags, load, present, reads_files
+from veilflow.components.commands.options import flags, load, present, prints_json, reads_files
 from veilflow.components.commands.terminal import Cells, report, tell
 from veilflow.core.evaluation.lab import parameters as lab
 from veilflow.core.rules.parameters import TARGET_F1, TARGET_MARGIN, UNIT, P, R
@@ -15,7 +16,7 @@ from veilflow.core.rules.parameters import TARGET_F1, TARGET_MARGIN, UNIT, P, R
 @click.command()
 @flags(lab.SUPPORT, lab.TARGET, lab.PATTERNS, lab.MAX_LENGTH, lab.METHODS, lab.DRAWS, P, R)
 @click.option("--epsilon", multiple=True, metavar="VALUE", help=lab.EPSILON.help)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@prints_json
 @click.option(
     "-o", "--output", metavar="FILE", help="Write .html (a report), .csv, .xlsx or .json."
 )
@@ -54,11 +55,9 @@ def compare(files: tuple[str, ...], as_json: bool, output: str | None, **given: 
 @click.command()
 @flags(lab.SUPPORT, UNIT, lab.MAX_LENGTH, TARGET_F1, TARGET_MARGIN)
 @click.option("--epsilon", metavar="VALUE", help="The ε that you can accept.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@prints_json
 @reads_files
 def advise(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Give the best p and r for an ε, or the ε or the sessions that an accuracy needs."""
-    import json
-
     advice = veilflow.advise(load(files, given), **present(given))
     click.echo((json.dumps(advice.to_dict()) if as_json else advice.summary).encode())

@@ -39,6 +39,10 @@ def rules(
     """List association rules, from clear sessions or from a release."""
     from veilflow.core.results import counted, interval, percent
 
+    # Each list has a flag that only the other uses. A mistyped value is still an error.
+    unused = rules_settings.CONFIDENCE if itemsets else rules_settings.ESTIMATE
+    if (value := given.pop(unused.name)) is not None and unused.check(value) == "em":
+        raise ParameterError("Rules come from the unbiased counts. Use EM with --itemsets.")
     if key := given["key"]:
         refuse_overwriting(output, [key])
         given["key"] = veilflow.read_key(key)
@@ -49,14 +53,11 @@ def rules(
         "Status": lambda row: row["status"],
     }
     if itemsets:
-        given.pop("confidence")
         sets = veilflow.mine_itemsets(data, **present(given))
         cells = {**cells, "Items": lambda row: ", ".join(row["items"])}
         title = f"{counted(len(sets), 'itemset')} in {counted(sets.rows, 'row')}."
         report(sets, title, cells, as_json, output)
         return
-    if given.pop("estimate") == "em":
-        raise ParameterError("Rules come from the unbiased counts. Use EM with --itemsets.")
     found = veilflow.mine_rules(data, **present(given))
     cells = {
         **cells,

@@ -1,0 +1,19 @@
+import pytest
+from click.testing import CliRunner
+
+from veilflow.cli import main
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("rules absent.txt --estimate EM", "estimate must be one of unbiased, em, not EM"),
+        ("rules absent.txt --estimate em", "Use EM with --itemsets"),
+        ("rules absent.txt --itemsets --confidence high", "confidence must be"),
+        ("routes absent.txt -o routes.xls", "routes.xls: the file's name must end in .csv"),
+        ("sessions absent.log -o sessions", "sessions: the file's name must end in .csv"),
+    ],
+)
+def test_a_mistyped_flag_is_refused_before_any_file_is_read(command, cause):
+    result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
+    assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
