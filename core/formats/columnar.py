@@ -27,7 +27,7 @@ def parquet_text(stream: IO[bytes], name: str) -> bytes:
         coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
         file = ParquetFile(stream, metadata=stored, read_dictionary=sorted(coded))
         return _text(file.iter_batches(10_000, use_threads=False), name, stored.num_rows)
-    except pa.ArrowException as error:
+    except (KeyError, pa.ArrowException) as error:
         raise ValueError(name) from error
 
 

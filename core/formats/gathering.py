@@ -11,7 +11,7 @@ import numpy as np
 
 from veilflow.core.arrays import Floats
 from veilflow.core.errors import LimitError
-from veilflow.core.formats.parameters import MAX_PERIOD_CELLS
+from veilflow.core.formats.parameters import LEAST_COUNT, MAX_PERIOD_CELLS
 from veilflow.core.formats.periods import Period, in_time_order, named_alike
 from veilflow.core.results import counted
 from veilflow.core.routes.network import Network
@@ -77,7 +77,7 @@ def _added(counts: Sequence[Count], notices: list[str]) -> dict[Period, _Values]
     for period, kind, at, value in counts:
         values = by_period[spelling[period]][kind]
         repeats += at in values and at != REST and not math.isnan(value)
-        values[at] = values.get(at, 0.0) + value
+        values[at] = values.get(at, 0.0) + (0 if 0 < value < LEAST_COUNT else value)
     if repeats:
         notices.append(
             f"{counted(repeats, 'count')} repeated a place and period. They were added up, as is "

@@ -21,7 +21,7 @@ from veilflow.core.arrays import Floats, Ints
 from veilflow.core.errors import InputError
 from veilflow.core.formats.json_files import parse_json
 from veilflow.core.formats.numbers import AMOUNT
-from veilflow.core.formats.parameters import MAX_NUMBER, ReadOptions
+from veilflow.core.formats.parameters import LEAST_COUNT, MAX_NUMBER, ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.routes.network import Network
@@ -181,7 +181,10 @@ class _Section:
 
     def amounts(self, key: str, one_for_each: tuple[int, str]) -> Floats | None:
         values = self.column(key, _is_amount, f"{AMOUNT}, or null", one_for_each)
-        return None if values is None else np.array(values, dtype=float)
+        if values is None:
+            return None
+        amounts = np.array(values, dtype=float)
+        return np.where(amounts < LEAST_COUNT, 0, amounts)
 
     def turns(self, link_index: Mapping[str, int]) -> Ints | None:
         pairs = self.column("turns", _pair_of(_among(link_index)), "a pair of links' ids")

@@ -15,6 +15,8 @@ MAX_LOG_BYTES = 500 * 10**9
 MAX_LINE_BYTES = 4 * 10**6
 MAX_COLUMNS = 50_000
 MAX_NUMBER = 1e20
+# A smaller count is what rounding left of 0, and its square is lost in a solve.
+LEAST_COUNT = 1e-100
 MAX_FILES = 10_000
 MAX_ZIP_DEPTH = 2
 MAX_DEPTH = 100

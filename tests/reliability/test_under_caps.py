@@ -37,6 +37,11 @@ def test_damaged_files_give_a_result_or_our_own_error():
     assert (min(mined, refused) > 100, faults) == (True, 0)
 
 
+def test_a_count_too_small_to_square_is_0():
+    flows = b"From\tTo\tVolume\tCost\n1\t3\t1e-320\t1\n3\t2\t1e-9\t1\n3\t1\t0\t1\n"
+    assert opened("tntp flow", flows).periods[0].volume.tolist() == [0, 1e-9, 0]
+
+
 @pytest.mark.parametrize(
     "content", [b"a,b\n" * 10, workbook(SAMPLES["counters"])], ids=["text", "xlsx"]
 )
