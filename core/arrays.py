@@ -26,3 +26,17 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 def sum_by(groups: Ints, values: Floats, size: int) -> Floats:
     """The total of the values in each group from 0 to `size` - 1."""
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
+
+
+def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
+    """The first of each distinct row, and each row's number among those.
+
+    `np.unique` by rows gives the same, several times more slowly.
+    """
+    keys, base = np.zeros(len(rows), dtype=np.int64), int(rows.max(initial=0)) + 2
+    for column in rows.T:
+        if int(keys.max(initial=0)) * base >= 2**62:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * base + column + 1
+    _, first, number = np.unique(keys, return_index=True, return_inverse=True)
+    return first, number

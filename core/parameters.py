@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from veilflow.core.errors import ParameterError
 
+# Formulas divide by the square of a share, which must stay finite.
+_SMALLEST_SHARE = 1e-100
+
 
 @dataclass(frozen=True, kw_only=True)
 class Number:
@@ -31,6 +34,8 @@ class Number:
         in_range = self.low <= number <= self.high and math.isfinite(number)
         if not in_range or (self.above_low and number == self.low):
             raise ParameterError(f"{self.name} must be {self._range()}, not {_shown(value)}.")
+        if self.share and self.above_low and number < _SMALLEST_SHARE:
+            raise ParameterError(f"{self.name} must be at least {_SMALLEST_SHARE:g}, not {text}.")
         return number
 
     def _range(self) -> str:

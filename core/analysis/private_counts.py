@@ -6,11 +6,11 @@ from dataclasses import fields
 import numpy as np
 
 from veilflow.core.dataset import Dataset, checked
+from veilflow.core.entropy import Entropy, secure_words
 from veilflow.core.errors import InputError, LimitError, ParameterError
 from veilflow.core.results import amount
 from veilflow.core.routes.counters import Counters
 from veilflow.core.routes.counting import fixed_level
-from veilflow.core.routes.private.laplace import Words, secure_words
 from veilflow.core.routes.private.mechanism import Basis, Draw, SeededCounters, draw
 from veilflow.core.routes.private.parameters import DELTA, EPSILON, MAX_STEPS
 from veilflow.core.routes.private.structure import IDLE
@@ -94,7 +94,7 @@ def _draw(
     counters: str,
     max_steps: object,
     items: tuple[str, ...] | None,
-    words: Words,
+    words: Entropy,
 ) -> Draw:
     level, steps = fixed_level(counters), None if max_steps is None else MAX_STEPS.check(max_steps)
     basis = checked(data).derive(("private basis", items), lambda: _basis(data, items))

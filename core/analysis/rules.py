@@ -102,7 +102,12 @@ def itemset_support(
         raise ParameterError("Name at least one item.")
     if unknown := [name for name in names if name not in release.names]:
         raise ParameterError(f"No item is named “{unknown[0]}”.")
-    return float(supports(release, np.array([[*map(release.names.index, names)]]))[0])
+    if not release.rows:
+        raise InputError("There are no sessions, so no itemset has a support.")
+    members = np.array([[*map(release.names.index, names)]])
+    if isinstance(release.cells, Baskets):
+        return int(release.cells.count(members)[0]) / release.rows
+    return float(supports(release, members)[0])
 
 
 def _release_of(data: Dataset | Release, key: Key | None) -> Release:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints
+from veilflow.core.arrays import Floats, Ints, distinct_rows
 from veilflow.core.errors import InputError
-from veilflow.core.evaluation.route_supports import numbered
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.itemsets import NONE, Itemsets
@@ -91,7 +90,7 @@ def _matches(itemsets: Itemsets, truth: Itemsets, baskets: Baskets) -> Ints:
     both = np.full((len(truth) + len(itemsets), max(t.shape[1] for t in tables)), NONE, np.int32)
     for table, part in zip(tables, np.split(both, [len(truth)]), strict=True):
         part[:, : table.shape[1]] = table
-    first, number = numbered(both)
+    first, number = distinct_rows(both)
     rows = first[number[len(truth) :]]
     return np.where(rows < len(truth), rows, NONE)
 

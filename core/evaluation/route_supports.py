@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
+from veilflow.core.arrays import Floats, Ints, distinct_rows, offsets_of, ranges, sum_by
 from veilflow.core.errors import LimitError
 from veilflow.core.evaluation.true_routes import count_patterns
 from veilflow.core.routes.automaton import Automaton
@@ -35,20 +35,6 @@ def unpadded(rows: Ints, names: tuple[str, ...]) -> Sequences:
     return Sequences(rows[rows >= 0], offsets_of((rows >= 0).sum(axis=1)), names)
 
 
-def numbered(rows: Ints) -> tuple[Ints, Ints]:
-    """The first of each distinct row, and each row's number among those.
-
-    `np.unique` by rows gives the same, several times more slowly.
-    """
-    keys, base = np.zeros(len(rows), dtype=np.int64), int(rows.max(initial=0)) + 2
-    for column in rows.T:
-        if int(keys.max(initial=0)) * base >= 2**62:
-            keys = np.unique(keys, return_inverse=True)[1]
-        keys = keys * base + column + 1
-    _, first, number = np.unique(keys, return_index=True, return_inverse=True)
-    return first, number
-
-
 class TrueSupports:
     """Counts patterns of up to `longest` steps in the trips, and keeps all that it has counted."""
 
@@ -60,25 +46,27 @@ class TrueSupports:
 
     def frequent(self, support: float) -> tuple[Ints, Floats]:
         """Every pattern with at least this support."""
-        if support < self._frequent[0] < math.inf:
+        # Another thread may replace the table at any time, so it is read only once.
+        table = self._frequent
+        if support < table[0] < math.inf:
             # A slider is on its way down, so count for its next steps as well.
             with suppress(LimitError):
-                self._count_frequent(_AHEAD * support)
-        if support < self._frequent[0]:
-            self._count_frequent(support)
-        _, rows, shares = self._frequent
+                table = self._frequent = self._counted_from(_AHEAD * support)
+        if support < table[0]:
+            table = self._frequent = self._counted_from(support)
+        _, rows, shares = table
         kept = shares >= support * INCLUSIVE
         return rows[kept], shares[kept]
 
-    def _count_frequent(self, floor: float) -> None:
+    def _counted_from(self, floor: float) -> tuple[float, Ints, Floats]:
         counted = count_patterns(self.trips, support=floor, max_length=self.longest)
-        self._frequent = floor, padded(counted.patterns, self.longest), counted.support
+        return floor, padded(counted.patterns, self.longest), counted.support
 
     def of(self, rows: Ints) -> Floats:
         """The support of each of these distinct patterns."""
         (_, frequent, frequent_shares), (rare, rare_shares) = self._frequent, self._rare
         known = np.concatenate([frequent_shares, rare_shares])
-        first, number = numbered(np.concatenate([frequent, rare, rows]))
+        first, number = distinct_rows(np.concatenate([frequent, rare, rows]))
         place = first[number[len(known) :]]
         new = place >= len(known)
         shares = np.append(known, np.zeros(len(rows)))[place]

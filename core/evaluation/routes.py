@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.analysis.questions import ask
-from veilflow.core.arrays import Bools, Floats, Ints
+from veilflow.core.arrays import Bools, Floats, Ints, distinct_rows
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, LimitError, ParameterError
 from veilflow.core.evaluation.accuracy import FOUND, INVENTED, MISSED, STATUSES, Accuracy
 from veilflow.core.evaluation.route_supports import (
     TrueSupports,
     estimated_supports,
-    numbered,
     padded,
     unpadded,
 )
@@ -188,7 +187,7 @@ def _score(
     index = {name: number for number, name in enumerate(dict.fromkeys(names + estimated.names))}
     renumbered = np.array([*(index[name] for name in estimated.names), -1])
     both = np.concatenate([true_rows[wanted], renumbered[padded(estimated, longest)]])
-    first, number = numbered(both)
+    first, number = distinct_rows(both)
     rows, (in_truth, in_estimate) = both[first], np.split(number, [wanted.sum()])
 
     true_support, estimate = np.full((2, len(rows)), np.nan)

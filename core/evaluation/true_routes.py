@@ -8,14 +8,13 @@ import numpy as np
 from veilflow.core.arrays import Floats, Ints, offsets_of, ranges, sum_by
 from veilflow.core.errors import LimitError
 from veilflow.core.routes import parameters
+from veilflow.core.routes.thresholds import INCLUSIVE
 from veilflow.core.sequences import Sequences
 
 MOST_PATTERNS = 5_000_000
 # A match is one frequent pattern in one trip. Only those that may still grow are held.
 MOST_MATCHES = 60_000_000
 _CELLS_AT_ONCE = 500_000
-# A support that equals σ on paper must not fail by a rounding error.
-_INCLUSIVE = 1 - 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +60,7 @@ def count_patterns(
     >>> count_patterns(Sequences.from_lists(["abc", "ac"]), support=1).to_dict()
     {('a',): 1.0, ('c',): 1.0, ('a', 'c'): 1.0}
     """
-    floor = parameters.SUPPORT.check(support) * _INCLUSIVE
+    floor = parameters.SUPPORT.check(support) * INCLUSIVE
     longest = None if max_length is None else parameters.MAX_LENGTH.check(max_length)
     steps = _frequent_steps(sequences, floor)
     trips = np.flatnonzero(np.diff(steps.trip_offsets))

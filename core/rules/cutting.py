@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, offsets_of
+from veilflow.core.entropy import Entropy
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.noise import Entropy, secure_words
 from veilflow.core.rules.ordering import earlier_equals, run_starts, stable_order
 from veilflow.core.rules.parameters import MAX_ITEMS
 
@@ -37,10 +37,10 @@ def chance_kept(lengths: Floats, longest: int, *, size: int) -> Floats:
     return chances
 
 
-def cut_baskets(baskets: Baskets, longest: object, *, seed: int | None = None) -> Baskets:
-    """Each row keeps at most `longest` of its items, at random. With no seed, securely."""
+def cut_baskets(baskets: Baskets, longest: object, *, seed: int) -> Baskets:
+    """Each row keeps at most `longest` of its items, at random, for a preview."""
     # Jumping keeps the choice apart from the noise of a preview with the same seed.
-    entropy = secure_words if seed is None else np.random.PCG64(seed).jumped().random_raw
+    entropy = np.random.PCG64(seed).jumped().random_raw
     return cut_rows(baskets, MAX_ITEMS.check(longest), entropy)
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from veilflow.core.arrays import Ints
+from veilflow.core.entropy import Entropy, secure_words
 from veilflow.core.errors import InputError
-from veilflow.core.rules.noise import Entropy, secure_order, secure_words
+from veilflow.core.rules.noise import secure_order
 from veilflow.core.rules.release import Cells, Release
 
 

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from veilflow.core.entropy import Entropy, keyed_words
 from veilflow.core.errors import LimitError
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.key import Key, replace_columns
-from veilflow.core.rules.noise import Entropy, keyed_words
 from veilflow.core.rules.plan import Plan
 from veilflow.core.rules.release import Release, draw_planned
 

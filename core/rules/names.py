@@ -1,6 +1,7 @@
 """Item names that may be shared: a query string can hold an address or a token."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,4 +39,4 @@ def without_queries(sessions: Sequences) -> Sequences:
         visitors = np.zeros(len(codes), dtype=np.int64)
         np.maximum.at(visitors, merged, sessions.visitors)
     symbols = merged[sessions.symbols]
-    return Sequences(symbols, sessions.offsets, tuple(codes), sessions.weights, visitors)
+    return replace(sessions, symbols=symbols, names=tuple(codes), visitors=visitors)

@@ -4,15 +4,14 @@ A cell's draw is an integer held one bit to a plane, so that 64 cells meet a thr
 From the lowest draws up, a cell is forced to 1, forced to 0, blanked or kept.
 """
 
-import hashlib
-import ssl
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, count
+from itertools import accumulate
 
 import numpy as np
 
 from veilflow.core.arrays import Ints
+from veilflow.core.entropy import Entropy, secure_words
 from veilflow.core.progress import report
 from veilflow.core.rules.bits import ALL_ONES, Bits
 from veilflow.core.rules.mechanism import DRAW_BITS, SCALE, Mechanism
@@ -23,25 +22,6 @@ _BLOCK_WORDS = 8191
 _OWN_BITS = 8
 # With three thresholds, these leave a tie in one word of twenty.
 _FIRST_BITS = 12
-
-
-# Gives so many unpredictable words.
-Entropy = Callable[[int], Bits]
-
-
-def secure_words(size: int) -> Bits:
-    return np.frombuffer(ssl.RAND_bytes(8 * size), dtype=np.uint64)
-
-
-def keyed_words(key: bytes) -> Entropy:
-    """SHAKE-256 in counter mode: only a holder of the key can repeat or predict it."""
-    calls = count()
-
-    def words(size: int) -> Bits:
-        stream = hashlib.shake_256(key + next(calls).to_bytes(8))
-        return np.frombuffer(stream.digest(8 * size), dtype=np.uint64)
-
-    return words
 
 
 def secure_order(size: int, entropy: Entropy = secure_words) -> Ints:

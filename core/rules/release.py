@@ -8,20 +8,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from veilflow.core.arrays import Ints
+from veilflow.core.entropy import Entropy, secure_words
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import Bits, count_ones, unpack, words_for
 from veilflow.core.rules.cutting import cut_rows
 from veilflow.core.rules.mechanism import Mechanism
-from veilflow.core.rules.noise import (
-    Entropy,
-    SecureDraws,
-    SeededDraws,
-    randomize_cells,
-    secure_order,
-    secure_words,
-)
-from veilflow.core.rules.parameters import MIN_VISITORS
-from veilflow.core.rules.plan import Plan, plan_release
+from veilflow.core.rules.noise import SecureDraws, SeededDraws, randomize_cells, secure_order
+from veilflow.core.rules.plan import Plan
 
 MAX_PREVIEW_CELLS = 250_000_000
 
@@ -89,20 +82,13 @@ class Release:
         return [list(row) for row in table.T]
 
 
-def draw_release(
-    baskets: Baskets, mechanism: Mechanism, *, min_visitors: object = MIN_VISITORS.default
-) -> Release:
-    """Randomise for sharing: secure noise, shuffled rows, columns by name, rare items left out.
-
-    Each call is a fresh draw, and the ε of several releases of the same rows adds up.
-    """
-    return draw_planned(plan_release(baskets, mechanism, min_visitors=min_visitors))
-
-
 def draw_planned(
     plan: Plan, entropy: Entropy = secure_words, *, ranks: Ints | None = None
 ) -> Release:
-    """With `ranks`, rows are put in that order before they are shuffled."""
+    """Randomise for sharing: secure noise and shuffled rows.
+
+    With `ranks`, rows are put in that order before they are shuffled.
+    """
     baskets, present = plan.baskets, plan.items >= 0
     places = secure_order(baskets.rows, entropy)
     truth = np.zeros((len(plan.names), words_for(baskets.rows)), dtype=np.uint64)

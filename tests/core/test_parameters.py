@@ -1,5 +1,6 @@
 import pytest
 
+import veilflow
 from veilflow.core.errors import ParameterError
 from veilflow.core.parameters import Choice, Count, Number
 
@@ -26,3 +27,12 @@ def test_a_bad_count_is_refused_with_the_range(typed):
 def test_a_bad_choice_lists_the_options():
     with pytest.raises(ParameterError, match="one of a, b, not c"):
         Choice(name="show", label="", help="", options={"a": "", "b": ""}).check("c")
+
+
+def test_the_smallest_support_is_mined_and_a_smaller_one_refused():
+    data = veilflow.read([["a", "b"]] * 50)
+    release = veilflow.randomize(data, epsilon=10)
+    for mine, mined in ((veilflow.mine_itemsets, release), (veilflow.mine_routes, data)):
+        assert len(mine(mined, support=1e-100))
+        with pytest.raises(ParameterError, match="at least 1e-100"):
+            mine(mined, support=1e-310)

@@ -11,7 +11,8 @@ import numpy as np
 
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import pack
-from veilflow.core.rules.release import Cells, Release
+from veilflow.core.rules.plan import plan_release
+from veilflow.core.rules.release import Cells, Release, draw_planned
 from veilflow.core.sequences import Sequences
 
 Z = NormalDist().inv_cdf(0.975)
@@ -22,6 +23,10 @@ PAPER_SESSIONS = ["124", "1345", "25", "24", "135"]
 def baskets_of(rows, weights=None):
     weights = None if weights is None else np.array(weights, dtype=float)
     return Baskets.from_sequences(Sequences.from_lists(rows, weights))
+
+
+def draw_release(baskets, mechanism, **columns):
+    return draw_planned(plan_release(baskets, mechanism, **columns))
 
 
 def clear(rows):

@@ -10,11 +10,11 @@ import numpy as np
 from veilflow.core.analysis.counts import automaton_of
 from veilflow.core.analysis.questions import counters_for
 from veilflow.core.analysis.rules import baskets_of
-from veilflow.core.arrays import Floats, Ints
+from veilflow.core.arrays import Floats, Ints, distinct_rows
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import LimitError
 from veilflow.core.evaluation.accuracy import FOUND, INVENTED, MISSED, Accuracy
-from veilflow.core.evaluation.route_supports import numbered, unpadded
+from veilflow.core.evaluation.route_supports import unpadded
 from veilflow.core.evaluation.routes import score_counters, true_supports_of
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.containing import contained_sets
@@ -148,7 +148,7 @@ class ItemsetJudge:
         listed[listed == _LAST] = -1
         named = ~(listed == index.get(OTHER, _LAST)).any(axis=1)
         both = np.concatenate([self._widened(truth.members), listed[named]])
-        first, number = numbered(both)
+        first, number = distinct_rows(both)
         rows, (true_support, estimate) = both[first], np.full((2, len(first)), np.nan)
         true_support[number[: len(truth)]] = truth.support
         estimate[number[len(truth) :]] = supports[named]

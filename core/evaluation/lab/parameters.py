@@ -55,8 +55,7 @@ METHODS = Names(
 
 
 def checked_epsilons(given: object) -> dict[str, tuple[float, ...]]:
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    values = list(given) if isinstance(given, Iterable) and several else [given]
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if given is None or not values:
         return dict(EPSILONS)
     losses = sorted(set(map(EPSILON.check, values)))

@@ -6,7 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from veilflow.core.arrays import Ints
-from veilflow.core.routes.private.laplace import Words, discrete_laplace, scale_for
+from veilflow.core.entropy import Entropy
+from veilflow.core.routes.private.laplace import discrete_laplace, scale_for
 from veilflow.core.routes.private.parameters import MAX_STEPS
 from veilflow.core.sequences import Sequences
 
@@ -41,7 +42,7 @@ def votes_needed(epsilon: Fraction, delta: float) -> int:
     )
 
 
-def common_names(votes: Ints, epsilon: Fraction, delta: float, most: int, words: Words) -> Ints:
+def common_names(votes: Ints, epsilon: Fraction, delta: float, most: int, words: Entropy) -> Ints:
     """The names whose noisy votes are enough, and at most the `most` highest, in their order.
 
     With δ = 0 the names are a public list, and one that nobody visits takes part like any other.
@@ -61,6 +62,6 @@ def cut_costs(trips: Sequences, epsilon: Fraction) -> Ints:
     return longer + (TRIPS_FOR_A_STEP * CUTS / float(epsilon)).astype(np.int64)
 
 
-def chosen_cut(costs: Ints, epsilon: Fraction, words: Words) -> int:
+def chosen_cut(costs: Ints, epsilon: Fraction, words: Entropy) -> int:
     """The cut of least noisy cost. A trip raises each cost by 0 or 1, so this spends ε once."""
     return int(CUTS[np.argmin(costs + discrete_laplace(scale_for(1, epsilon), len(CUTS), words))])

@@ -5,25 +5,16 @@ and 2, on arrays. A floating-point logarithm would leave gaps that betray the tr
 """
 
 import math
-import ssl
-from collections.abc import Callable
 from fractions import Fraction
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 
 from veilflow.core.arrays import Bools, Ints
-
-# Gives so many uniform 64-bit words.
-Words = Callable[[int], NDArray[np.uint64]]
+from veilflow.core.entropy import Entropy
 
 _GRAIN = 2**12
 _BLOCK = 2**15
-
-
-def secure_words(size: int) -> NDArray[np.uint64]:
-    return np.frombuffer(ssl.RAND_bytes(8 * size), dtype=np.uint64)
 
 
 def scale_for(sensitivity: int, epsilon: Fraction) -> Fraction:
@@ -31,7 +22,7 @@ def scale_for(sensitivity: int, epsilon: Fraction) -> Fraction:
     return Fraction(math.ceil(sensitivity / epsilon * _GRAIN), _GRAIN)
 
 
-def discrete_laplace(scale: Fraction, size: int, words: Words) -> Ints:
+def discrete_laplace(scale: Fraction, size: int, words: Entropy) -> Ints:
     """Whole numbers k with chances in proportion to exp(−|k| / scale)."""
     noise = np.empty(size, dtype=np.int64)
     for start in range(0, size, _BLOCK):
@@ -40,7 +31,7 @@ def discrete_laplace(scale: Fraction, size: int, words: Words) -> Ints:
     return noise
 
 
-def _geometric(scale: Fraction, size: int, words: Words) -> Ints:
+def _geometric(scale: Fraction, size: int, words: Entropy) -> Ints:
     """From 0 up, with chances in proportion to exp(−k / scale)."""
     unit, batch = scale.numerator, size * 5 // 3 + 32
     remainders, trials = np.empty(0, dtype=np.int64), np.empty(0, dtype=bool)
@@ -55,7 +46,7 @@ def _geometric(scale: Fraction, size: int, words: Words) -> Ints:
     return values
 
 
-def _bernoulli_exp(numerators: Ints, denominator: int, words: Words) -> Bools:
+def _bernoulli_exp(numerators: Ints, denominator: int, words: Entropy) -> Bools:
     """True with the chance exp(−x), for each x = numerator / denominator from 0 to 1."""
     result, going = np.ones(len(numerators), dtype=bool), np.arange(len(numerators))
     for term in count(1):
@@ -66,7 +57,7 @@ def _bernoulli_exp(numerators: Ints, denominator: int, words: Words) -> Bools:
     return result
 
 
-def uniform_below(bound: int, size: int, words: Words) -> Ints:
+def uniform_below(bound: int, size: int, words: Entropy) -> Ints:
     if bound == 1:
         return np.zeros(size, dtype=np.int64)
     values = words(size) // np.uint64(2**64 // bound)

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from veilflow.core.arrays import Ints
+from veilflow.core.entropy import Entropy
 from veilflow.core.routes.counters import Counters
 from veilflow.core.routes.counting import merged
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.private.choices import chosen_cut, common_names, cut_costs, votes_of
-from veilflow.core.routes.private.laplace import Words, discrete_laplace, scale_for
+from veilflow.core.routes.private.laplace import discrete_laplace, scale_for
 from veilflow.core.routes.private.repair import repaired
 from veilflow.core.routes.private.structure import (
     MOST_PAGES,
@@ -73,7 +74,7 @@ class Draw:
 
 
 def draw(
-    basis: Basis, level: str, *, epsilon: float, delta: float, steps: int | None, words: Words
+    basis: Basis, level: str, *, epsilon: float, delta: float, steps: int | None, words: Entropy
 ) -> Draw:
     trips, delta = basis.trips, 0.0 if basis.public else delta
     whole = left = Fraction(str(epsilon))

@@ -8,7 +8,7 @@ import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
 from veilflow.core.errors import LimitError
-from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
+from veilflow.core.routes.counters import JOINTS, OUTSIDE, SILENT, Counters
 from veilflow.core.routes.counting import Memory, tally
 from veilflow.core.routes.network import Network, meeting_pairs
 from veilflow.core.sequences import Sequences
@@ -105,7 +105,7 @@ def structure_of(symbols: tuple[str, ...], level: str, network: Network | None) 
         if level == "turn":
             return name
         known = "(start)" if context[state] == size else symbols[context[state]]
-        return f"{known} {'>' if level == 'turn2' else '…'} {name}"
+        return f"{known}{JOINTS[level]}{name}"
 
     entries = np.full(size, OUTSIDE), keys.searchsorted(opening), every
     moves = source, keys.searchsorted(target), after[turn]

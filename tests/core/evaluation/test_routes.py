@@ -140,3 +140,16 @@ def test_the_command():
     )
     assert printed == score.to_dict()
     assert 0 < printed["f1"] < 1
+
+
+def test_true_patterns_are_whole_while_another_thread_counts_for_a_higher_support():
+    class Overtaken(route_supports.TrueSupports):
+        def __setattr__(self, name, value):
+            if name == "_frequent" and value[0] < 0.9:
+                value = strict._frequent
+            super().__setattr__(name, value)
+
+    trips = Sequences.from_lists(CROSSING)
+    strict = route_supports.TrueSupports(trips, 1)
+    assert strict.frequent(0.9)[1] == pytest.approx([1])
+    assert sorted(Overtaken(trips, 1).frequent(0.1)[1]) == pytest.approx([0.4, 0.4, 0.6, 0.6, 1])

@@ -16,9 +16,9 @@ from veilflow.core.formats.release_file import (
 from veilflow.core.formats.sources import Source
 from veilflow.core.rules.key import Key, replace_columns, restore_names
 from veilflow.core.rules.mechanism import Mechanism
-from veilflow.core.rules.release import draw_release, preview
+from veilflow.core.rules.release import preview
 
-from oracles.rules import baskets_of, clear, release_of
+from oracles.rules import baskets_of, clear, draw_release, release_of
 
 # Files that users hold. Never edit these.
 RELEASE_1 = b"""\

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 import veilflow
+from veilflow.core.entropy import keyed_words
 from veilflow.core.errors import ParameterError
 from veilflow.core.rules.cutting import chance_kept, cut_baskets, usual_longest
 from veilflow.core.rules.mechanism import Mechanism
-from veilflow.core.rules.noise import keyed_words
 from veilflow.core.rules.plan import plan_release
 from veilflow.core.rules.release import Release, draw_planned
 
-from oracles.rules import baskets_of, enumerated_epsilon, output_chances
+from oracles.rules import baskets_of, draw_release, enumerated_epsilon, output_chances
 
 WITH_NULLS = Mechanism.srrcr((0.2, 0.2, 0.1, 0.5), (0.3, 0.2, 0.2, 0.3))
 BEST = Mechanism.for_budget(3, frequency=0.05)
@@ -48,9 +48,11 @@ def test_every_choice_is_equally_likely():
 
 def test_only_a_seed_repeats_a_cut():
     baskets = baskets_of([list("abcde")] * 100)
-    seeded, secure = ([rows_of(cut_baskets(baskets, 2, seed=s)) for _ in "12"] for s in (7, None))
-    assert seeded[0] == seeded[1]
-    assert secure[0] != secure[1]
+    first, again, other = (rows_of(cut_baskets(baskets, 2, seed=seed)) for seed in (7, 7, 8))
+    assert first == again != other
+    faint = Mechanism.for_epsilon(20)
+    one, another = (sorted(draw_release(baskets, faint, max_items=2).head(100)) for _ in "12")
+    assert one != another
 
 
 def test_the_usual_cut_is_the_shortest_that_keeps_nine_in_ten():

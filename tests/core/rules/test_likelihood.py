@@ -5,11 +5,13 @@ import pytest
 
 import veilflow
 from veilflow.core.analysis.rules import itemset_support
-from veilflow.core.errors import LimitError, ParameterError
+from veilflow.core.dataset import Dataset
+from veilflow.core.errors import InputError, LimitError, ParameterError
 from veilflow.core.rules.likelihood import em_supports, unbiased_supports, with_em
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.release import Release, preview
+from veilflow.core.sequences import Sequences
 
 from experiments.srrcr_adviser import gain_of_em
 from experiments.srrcr_data import TABLE_9, paper_shaped
@@ -122,3 +124,14 @@ def test_too_much_work_is_refused():
         em_supports(release, np.arange(8)[None])
     with pytest.raises(LimitError, match="work limit"):
         em_supports(release, np.tile(np.arange(7), (5_000, 1)))
+
+
+def test_clear_data_has_an_exact_support_at_any_length():
+    items = list("abcdefghijkl")
+    assert itemset_support(veilflow.read([items, items[1:], items[:-1], items]), items) == 0.5
+
+
+def test_sessions_that_all_weigh_nothing_have_no_support():
+    data = Dataset(name="none", sequences=Sequences.from_lists([["a"]], np.zeros(1)))
+    with pytest.raises(InputError, match="no sessions"):
+        itemset_support(data, ["a"])

@@ -1,3 +1,4 @@
+import ssl
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,10 @@ from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import count_ones, unpack
 from veilflow.core.rules.key import replace_columns, restore_names
 from veilflow.core.rules.mechanism import SCALE, Mechanism
-from veilflow.core.rules.release import draw_release, preview
+from veilflow.core.rules.release import preview
 from veilflow.core.sequences import Sequences
 
-from oracles.rules import PAPER_SESSIONS, baskets_of
+from oracles.rules import PAPER_SESSIONS, baskets_of, draw_release
 
 PAPER = Mechanism.srrcr((0.2, 0.2, 0.1, 0.5), (0.3, 0.2, 0.2, 0.3))
 FAINT = Mechanism.for_epsilon(20)
@@ -21,7 +22,7 @@ FAINT = Mechanism.for_epsilon(20)
 
 @pytest.fixture
 def seeded_entropy(monkeypatch):
-    monkeypatch.setattr(noise.ssl, "RAND_bytes", np.random.default_rng(0).bytes)
+    monkeypatch.setattr(ssl, "RAND_bytes", np.random.default_rng(0).bytes)
 
 
 @pytest.mark.usefixtures("seeded_entropy")

@@ -5,12 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from veilflow.core.routes.private.laplace import (
-    discrete_laplace,
-    scale_for,
-    secure_words,
-    uniform_below,
-)
+from veilflow.core.entropy import secure_words
+from veilflow.core.routes.private.laplace import discrete_laplace, scale_for, uniform_below
 
 from oracles.privacy import laplace
 
