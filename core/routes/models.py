@@ -46,7 +46,7 @@ def survey_automaton(survey: Survey, model: str = parameters.MODEL.default) -> A
 
 def _merged_directions(counters: Counters) -> list[str]:
     """Without a map, a symbol is whatever the file names so, even on two opposite moves."""
-    if counters.emits_targets:
+    if np.bincount(counters.symbol + 1)[1:].max(initial=0) < 2 or counters.emits_targets:
         return []
     source, target, size = counters.source, counters.target, len(counters.states)
     moves = (counters.symbol != SILENT) & (source != OUTSIDE) & (source != target)

@@ -28,9 +28,13 @@ def needs_turns(counters: Counters, network: Network | None = None) -> bool:
     turns = np.bincount(source, minlength=size) @ np.bincount(target, minlength=size)
     if (ends_of_symbol[symbol] != ends).any() or turns > _MOST_TURNS_FOR_A_LINK * len(source):
         return False
-    return (network is not None and network.turns is not None) or bool(
-        (np.isin(source * size + target, target * size + source) & (source != target)).any()
+    if network is not None and network.turns is not None:
+        return True
+    rising, falling = (
+        csr_array((np.ones(way.sum()), (source[way], target[way])), (size, size))
+        for way in (source < target, source > target)
     )
+    return bool(rising.multiply(falling.T).nnz)
 
 
 def fit_turns(counters: Counters, network: Network | None = None) -> Counters:

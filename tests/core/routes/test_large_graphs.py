@@ -85,7 +85,8 @@ def test_chi_square_takes_a_large_mixture_in_parts(seed, monkeypatch):
         (significance, "_STATES_AT_ONCE", size),
     ]:
         monkeypatch.setattr(module, name, value)
-    assert len(significance._all_slots(city := automaton(rows))) > 1
+    city = automaton(rows)
+    assert len(significance._all_slots(city)) > 1
     assert significance.ChiSquareTest.of(city, 0.05).ahead == pytest.approx(whole, abs=1e-12)
 
 
