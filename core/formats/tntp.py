@@ -226,7 +226,10 @@ def _gates(trips: _File, lookup: Lookup) -> Iterator[Count]:
 
 def _trips(trips: _File) -> Iterator[tuple[int, str, str, float]]:
     origin = None
-    lines, origins, destinations, flows = [], [], [], []
+    lines: list[int] = []
+    origins: list[str] = []
+    destinations: list[str] = []
+    flows: list[str] = []
     for line, cells in trips.source.paced(trips.rows, 0.6, 1):
         if cells[0].casefold() == "origin":
             origin, cells = "".join(cells[1:2]), cells[2:]
