@@ -45,6 +45,10 @@ def beside_goaccess(folder):
     assert theirs_found["general"]["valid_requests"] == LINES
     missing = theirs_found["not_found"]["metadata"]["hits"]["total"]["value"]
     assert missing == read(log, **EVERYTHING | {"statuses": "404"})[0]["kept"]
-    addresses = theirs_found["hosts"]["metadata"]["data"]["total"]["value"]
-    assert addresses == read(log, **EVERYTHING, visitors="address")[0]["address"]
+    with log.open("rb") as file:
+        addresses = len({line.partition(b" ")[0] for line in file})
+    assert read(log, **EVERYTHING, visitors="address")[0]["address"] == addresses
+    # Among so many, GoAccess takes a few different addresses for one.
+    theirs_addresses = theirs_found["hosts"]["metadata"]["data"]["total"]["value"]
+    assert 0.999 * addresses <= theirs_addresses <= addresses, (addresses, theirs_addresses)
     return Row(**row, peer="GoAccess", theirs=theirs, least_ratio=5)

@@ -1,4 +1,4 @@
-"""The commands on logs that do not fit in memory. It needs 10 GB of disk and a quarter hour."""
+"""The commands on logs that do not fit in memory. It needs 6 GB of disk and a quarter hour."""
 
 import csv
 import sys
@@ -31,7 +31,11 @@ def commands(logs, folder, lines):
         return Row(work=f"{lines:,} log lines", case=f"`{case}`", ours=cost, most_megabytes=2000)
 
     row = run("count", "count")
-    sessions = entries_in(out)
+    sessions = round(entries_in(out))
+    yield row
+
+    row = run("count --epsilon 1", "count", "--epsilon", "1")
+    assert abs(entries_in(out) / sessions - 1) < 0.01
     yield row
 
     row = run("sessions", "sessions")
@@ -41,14 +45,14 @@ def commands(logs, folder, lines):
     # The largest release that is allowed.
     items, pages = folder / "items.txt", MAX_RELEASE_CELLS // sessions
     items.write_text("".join(f"/catalogue/product/{n + 1}\n" for n in range(pages)))
-    row = run(f"randomize`, {pages:,} `--items", "randomize", "--epsilon", "2", "--items", items)
+    row = run("randomize --items FILE", "randomize", "--epsilon", "2", "--items", items)
     assert lines_in(out) == 2 + sessions
     yield row
 
 
 def entries_in(path):
     with path.open(encoding="utf-8") as file:
-        return sum(int(row["count"]) for row in csv.DictReader(file) if not row["from"])
+        return sum(float(row["count"]) for row in csv.DictReader(file) if not row["from"])
 
 
 def lines_in(path):
