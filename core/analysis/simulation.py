@@ -105,6 +105,7 @@ def _moving(automaton: Automaton) -> Automaton:
         probability=np.append(automaton.probability, first / first.sum()),
         start=np.append(np.zeros(outset), 1),
         stop=np.append(automaton.stop, 0),
+        counted_visits=None,
     )
 
 
