@@ -156,6 +156,7 @@ def test_later_uploads_never_push_out_unsaved_edits(town, tmp_path):
         town.upload(counts)
     expect(town.summary).to_contain_text("5 trips")
     town.choose("Data", "New network")
+    expect(town.summary).not_to_contain_text("5 trips")
     town.press("Edit")
     expect(town.summary).to_have_text("3 streets and 4 junctions")
 

@@ -137,7 +137,7 @@ def test_a_tablet_shows_every_tool_and_reaches_the_rows_under_a_chart(dashboard)
 def test_a_slow_answer_or_file_says_that_it_is_under_way(dashboard):
     page, held = dashboard.open("/routes?data=figure1").page, []
     dashboard.wait_for_graph("veilflow.graph.scene")
-    page.route("**/_dash-update-component", lambda route: held.append(route))
+    page.route(re.compile("_dash-update-component"), lambda route: held.append(route))
     said = """words => {
       const sign = getComputedStyle(document.getElementById("routes-page"), "::after");
       return (sign.visibility === "visible" ? sign.content : "none") === words;
