@@ -21,6 +21,7 @@ from veilflow.components.workspace import Workspace, suits
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import ParameterError, VeilflowError
 from veilflow.core.formats.column_options import COLUMNS, DATE_ORDER, FIRST_ROW
+from veilflow.core.formats.containers import unzipped
 from veilflow.core.formats.parameters import (
     DECIMAL,
     FORMAT,
@@ -31,7 +32,7 @@ from veilflow.core.formats.parameters import (
 )
 from veilflow.core.formats.preview import preview
 from veilflow.core.formats.reading import read
-from veilflow.core.formats.sources import Source, unzipped
+from veilflow.core.formats.sources import Source
 from veilflow.core.weblog.parameters import LOG_OPTIONS
 
 MOST_BYTES = 10**9

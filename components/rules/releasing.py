@@ -13,7 +13,9 @@ from veilflow.components.rules.privacy import loss
 from veilflow.components.rules.settings import mechanism_of
 from veilflow.core.analysis.rules import public_baskets, release_plan
 from veilflow.core.errors import InputError, LimitError, VeilflowError
-from veilflow.core.formats.release_file import key_bytes, read_item_list, release_bytes
+from veilflow.core.formats.key_file import key_bytes
+from veilflow.core.formats.public_items import read_item_list
+from veilflow.core.formats.release_file import release_bytes
 from veilflow.core.formats.sources import Source
 from veilflow.core.results import amount, counted, percent
 from veilflow.core.rules.ledger import Entry

@@ -18,9 +18,7 @@ import numpy as np
 
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.formats.key_file import VERSION, check_version, is_key, key_in
-from veilflow.core.formats.key_file import key_bytes as key_bytes
 from veilflow.core.formats.plain_text import without_fence
-from veilflow.core.formats.public_items import read_item_list as read_item_list
 from veilflow.core.formats.sources import Source
 from veilflow.core.rules.bits import pack, unpack
 from veilflow.core.rules.key import restore_names

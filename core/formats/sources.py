@@ -4,7 +4,6 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import IO, TypeVar
@@ -179,10 +178,3 @@ def _encoding_of(content: bytes) -> str | None:
         content, 1, 64, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     )
     return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
-
-
-def unzipped(source: Source, stack: ExitStack) -> Iterator[Source]:
-    """See `containers.unzipped`."""
-    from veilflow.core.formats import containers
-
-    return containers.unzipped(source, stack)

@@ -146,7 +146,7 @@ def _turns(
     place = np.searchsorted(keys, listed[adjacent] @ key)
 
     def spread(values: Floats | None, blank: float) -> Floats:
-        everywhere = np.full(len(keys), blank)
+        everywhere = np.full(len(keys), blank, dtype=np.float64)
         if values is not None:
             everywhere[place] = values[adjacent]
         return everywhere

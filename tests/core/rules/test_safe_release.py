@@ -5,7 +5,8 @@ from click.testing import CliRunner
 import veilflow
 from veilflow.cli import main
 from veilflow.core.errors import InputError, LimitError, ParameterError
-from veilflow.core.formats.release_file import key_bytes, release_bytes
+from veilflow.core.formats.key_file import key_bytes
+from veilflow.core.formats.release_file import release_bytes
 from veilflow.core.formats.sources import Source
 from veilflow.core.rules.key import restore_names
 from veilflow.core.rules.ledger import Ledger

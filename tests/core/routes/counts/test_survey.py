@@ -8,6 +8,7 @@ from veilflow.core.analysis.volumes import link_volumes
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.routes.counters import Counters
+from veilflow.core.routes.counts.ledger import ledger_of
 from veilflow.core.routes.counts.survey import Status
 from veilflow.core.routes.street_counts import StreetCounts
 from veilflow.core.routes.support import pattern_support
@@ -262,3 +263,8 @@ def test_a_counter_file_is_surveyed_with_its_blanks():
     assert surveyed(70).status.tolist() == [COUNTED, COUNTED, INFERRED, UNKNOWN]
     assert same(surveyed(70).exits, [0, 70, 30, 0])
     assert "undetermined" in surveyed(X).obstacle
+
+
+def test_a_turns_lower_bound_keeps_its_fraction():
+    counted = counts([X, X, X], turns=[[0, 1], [0, 2]], turn_volume=[0.75, 2.5])
+    assert {0.75, 2.5} <= set(ledger_of(FORK, counted, counted).least.tolist())
