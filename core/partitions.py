@@ -174,7 +174,8 @@ class _Spill:
     def write(self, part: object) -> Callable[[], Any]:
         sealed, start = seal(part, self.key), self.file.seek(0, 2)
         try:
-            for rest in map(memoryview, sealed):
+            for piece in sealed:
+                rest = memoryview(piece)
                 while rest:
                     rest = rest[self.file.write(rest) :]
         except OSError as error:

@@ -128,6 +128,7 @@ def _gathered(run: Run, found: Sequence[visits.Found], pages: _Pages) -> Sequenc
     symbols, owners = np.empty(pages.views, np.int32), np.empty(size, np.int32)
     offsets = np.zeros(size + 1, np.int64)
     for span in workers.ask(title, visits.in_order, pieces):
+        assert span.owners is not None
         start, end = offsets[done], done + len(span)
         symbols[start : start + len(span.symbols)] = span.symbols
         offsets[done : end + 1], owners[done:end] = span.offsets + start, span.owners

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,10 +46,11 @@ class Views:
 
     @classmethod
     def joined(cls, blocks: Sequence["Views"]) -> "Views":
-        return cls(
+        fields: dict[str, Any] = {
             **{name: np.concatenate([getattr(b, name) for b in blocks]) for name in _ARRAYS},
             **{name: Column.joined([getattr(b, name) for b in blocks]) for name in _COLUMNS},
-        )
+        }
+        return cls(**fields)
 
     def __len__(self) -> int:
         return len(self.time)
