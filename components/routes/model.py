@@ -16,6 +16,7 @@ from veilflow.core.errors import InputError
 from veilflow.core.results import percent
 from veilflow.core.routes.parameters import ALPHA1
 from veilflow.core.routes.significance import proportion_floor
+from veilflow.core.routes.support import prepare_slider
 
 # A district's model is worth waiting for. A longer fit is shown with a simpler model meanwhile.
 _PATIENCE_SECONDS = 2.0
@@ -48,6 +49,7 @@ def with_ready_model(request: Request, tool: Tool) -> tuple[Request, Job | None]
 
 def _prepare(request: Request) -> None:
     """Mining once makes the tables too, so that the page never waits for them."""
+    prepare_slider(automaton(request))
     mine_routes(request.data, **counting(request, "support"), max_length=1)
 
 

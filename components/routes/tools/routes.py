@@ -11,13 +11,21 @@ from veilflow.components.markup import joined, summary, tag
 from veilflow.components.page_settings import Text
 from veilflow.components.pages import Request
 from veilflow.components.routes.cards import route_card
-from veilflow.components.routes.tool import THRESHOLDS, Answer, Tool, counting, open_street
+from veilflow.components.routes.tool import (
+    THRESHOLDS,
+    Answer,
+    Tool,
+    automaton,
+    counting,
+    open_street,
+)
 from veilflow.components.tables import page_rows, pager, sort_button, sort_setting
 from veilflow.core.analysis.routes import mine_routes
 from veilflow.core.arrays import Floats
 from veilflow.core.results import amount
 from veilflow.core.routes.parameters import END, GAPS, MIN_LENGTH, SHOW, START, THROUGH
 from veilflow.core.routes.patterns import Patterns
+from veilflow.core.routes.support import prepare_slider
 from veilflow.core.routes.wording import street_name
 
 _SORTS = {"support": "Trips", "length": "Length", "confidence": "Go on", "lift": "Lift"}
@@ -52,6 +60,7 @@ def _controls() -> list[Markup]:
 
 
 def mined(request: Request) -> Patterns:
+    prepare_slider(automaton(request))
     return mine_routes(request.data, **listing_settings(request))
 
 
