@@ -60,6 +60,7 @@
     const card = document.getElementById("tour");
     tour = { card, from: document.body.dataset.page, loans: new Map() };
     card.hidden = false;
+    document.body.classList.add("touring");
     show(0);
   }
 
@@ -67,6 +68,7 @@
     const { card, from, loans } = tour;
     tour = null;
     card.hidden = true;
+    document.body.classList.remove("touring");
     frame(null);
     document.getElementById("start-tour").focus();
     // An answer that is on its way would overwrite the settings given back.

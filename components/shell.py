@@ -1,11 +1,11 @@
 """The frame around the pages. The address holds the page and its settings."""
 
-from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from dash import ClientsideFunction, Dash, Input, dcc, html, set_props
 from flask import Response, has_request_context, request, session
+from markupsafe import Markup
 
 from veilflow.components import upload
 from veilflow.components.data.page import DATA
@@ -65,7 +65,7 @@ def _layout(workspace: Workspace) -> Any:
         frames.append(page.frame(page.starting_values(workspace, key, settings)))
     status = holding(html.Div, "", upload.layout(gone))
     stores = dcc.Store("first-page", data=current), dcc.Store("fault")
-    return html.Div([_header(), _tour(), html.Main(frames), status, *stores])
+    return html.Div([_header(), html.Main(frames), status, *stores])
 
 
 def _header() -> Any:
@@ -81,14 +81,14 @@ def _header() -> Any:
         tag("p", "How people move, without tracking anyone"),
         tag("button.button", "Tour", id="start-tour", title="A guided tour on the examples"),
         tag("button.button", tag("i"), id="theme", aria_label="Switch between light and dark"),
+        _tour(),
     )
 
 
-def _tour() -> Any:
+def _tour() -> Markup:
     """The card that `assets/tour.js` fills. It is no modal, as the pages stay usable."""
-    return holding(
-        partial(html.Div, id="tour", role="dialog", hidden=True),
-        "",
+    return tag(
+        "div",
         tag("div", tag("small"), tag("h2"), tag("p"), aria_live="polite", aria_atomic="true"),
         tag(
             "div.bar",
@@ -96,5 +96,8 @@ def _tour() -> Any:
             tag("button.button", "Back", value=-1),
             tag("button.button.primary", "Next", value=1),
         ),
-        label="Tour",
+        id="tour",
+        role="dialog",
+        aria_label="Tour",
+        hidden="",
     )

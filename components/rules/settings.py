@@ -59,7 +59,9 @@ SETTINGS: tuple[Setting, ...] = (
     FIRST_ROW,
     *THRESHOLDS,
     NOISE,
-    *(*P.parts, *R.parts, EPSILON, parameters.MAX_ITEMS, parameters.ESTIMATE),
+    *(*P.parts, *R.parts, EPSILON),
+    parameters.MAX_ITEMS,
+    parameters.ESTIMATE,
     *(Text(one.name) if isinstance(one, parameters.Names) else one for one in parameters.FILTERS),
     *(parameters.MIN_VISITORS, ITEM_LIST, NAMES),
 )

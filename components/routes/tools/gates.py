@@ -37,7 +37,8 @@ def _answer(request: Request) -> Answer:
 
 
 def _between_named(matrix: TripMatrix) -> Floats:
-    return matrix.trips[np.ix_(matrix.entries != OTHER, matrix.exits != OTHER)]
+    named: Floats = matrix.trips[np.ix_(matrix.entries != OTHER, matrix.exits != OTHER)]
+    return named
 
 
 def _named_flows(matrix: TripMatrix) -> list[list[str]]:
