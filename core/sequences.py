@@ -1,12 +1,14 @@
 """Trips or sessions as integer arrays: no addresses, agents or clock times."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, offsets_of, ranges
+
+BATCH_SEQUENCES = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,14 @@ class Sequences:
         weights = None if self.weights is None else self.weights[rows]
         owners = None if self.owners is None else self.owners[rows]
         return Sequences(symbols, offsets_of(lengths), self.names, weights, owners=owners)
+
+    def batches(self) -> Iterator["Sequences"]:
+        """At least one run of whole sequences, so that work on each needs little memory."""
+        if len(self) <= BATCH_SEQUENCES:
+            yield self
+            return
+        for start in range(0, len(self), BATCH_SEQUENCES):
+            yield self.take(np.arange(start, min(start + BATCH_SEQUENCES, len(self))))
 
     @classmethod
     def joined(cls, parts: Sequence["Sequences"]) -> "Sequences":

@@ -10,7 +10,7 @@ Version 1 must stay readable for ever.
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from urllib.parse import quote, unquote
 
@@ -65,6 +65,10 @@ def read_release(sources: Sequence[Source]) -> Release:
 
 
 def release_bytes(release: Release) -> bytes:
+    return b"".join(release_chunks(release))
+
+
+def release_chunks(release: Release) -> Iterator[bytes]:
     """The file's content. Previews and clear data are refused."""
     cells, mechanism, items = release.cells, release.mechanism, len(release.names)
     if not release.shareable or not isinstance(cells, Cells):
@@ -82,7 +86,7 @@ def release_bytes(release: Release) -> bytes:
     }
     stated = " ".join(f"{name}={value}" for name, value in facts.items())
     header = ",".join(map(_escaped, release.names))
-    parts = [f"# veilflow release {VERSION} {stated}\n{header}\n".encode()]
+    yield f"# veilflow release {VERSION} {stated}\n{header}\n".encode()
     step = _batch_rows(items)
     for start in range(0, release.rows, step):
         rows = min(step, release.rows - start)
@@ -90,8 +94,7 @@ def release_bytes(release: Release) -> bytes:
         shown *= 1 - unpack(cells.nulls[:, start // 64 :], rows)
         text = np.full((rows, 2 * items), _COMMA, dtype=np.uint8)
         text[:, ::2], text[:, -1] = shown.T, _NEWLINE
-        parts.append(text.tobytes().replace(b"\0", b""))
-    return b"".join(parts)
+        yield text.tobytes().replace(b"\0", b"")
 
 
 def parse_release(content: bytes, name: str) -> Release:

@@ -17,7 +17,7 @@ from veilflow.core.formats.containers import only_file, sources_at
 from veilflow.core.formats.export import EXPORTS, as_text, export_chunks
 from veilflow.core.formats.key_file import key_bytes, key_in
 from veilflow.core.formats.public_items import read_item_list
-from veilflow.core.formats.release_file import release_bytes
+from veilflow.core.formats.release_file import release_chunks
 from veilflow.core.formats.sources import Source
 from veilflow.core.progress import report
 from veilflow.core.results import Result
@@ -51,7 +51,7 @@ def save_release(release: Release, path: FilePath, *, key: FilePath | None = Non
     """Write a release. With `key`, its columns get opaque names, and that file the real ones."""
     _check_csv_name(path, "a release")
     if key is None:
-        write_files({Path(path): release_bytes(release)})
+        write_files({Path(path): release_chunks(release)})
         return
     if Path(key).resolve() == Path(path).resolve():
         raise ParameterError("The key and the release need different files.")
@@ -62,7 +62,7 @@ def save_release(release: Release, path: FilePath, *, key: FilePath | None = Non
         )
     release, names = replace_columns(release)
     write_files(
-        {Path(key): key_bytes(names), Path(path): release_bytes(release)}, private=Path(key)
+        {Path(key): key_bytes(names), Path(path): release_chunks(release)}, private=Path(key)
     )
 
 

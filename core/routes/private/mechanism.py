@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -51,12 +51,13 @@ class Basis:
             return cls(on_network(merged(trips), network), network, public=True)
         names = tuple(sorted(set(trips.names if items is None else items)))
         number = {name: index for index, name in enumerate(names)}
-        codes = np.array([number.get(name, -1) for name in trips.names], dtype=np.int64)
-        return cls(merged(on_names(trips, names, codes)), None, public=items is not None)
+        codes = np.array([number.get(name, -1) for name in trips.names], dtype=np.int32)
+        parts = [merged(on_names(part, names, codes)) for part in trips.batches()]
+        return cls(Sequences.joined(parts), None, public=items is not None)
 
     @cached_property
     def votes(self) -> Ints:
-        return votes_of(self.trips)
+        return reduce(np.add, map(votes_of, self.trips.batches()))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -81,13 +82,15 @@ def draw(
     if basis.network is None and (delta or len(trips.names) > SHORT_LIST):
         left -= whole * NAMES_SHARE
         kept = common_names(basis.votes, whole * NAMES_SHARE, delta, MOST_PAGES[level], words)
-        codes = np.full(len(trips.names), -1)
+        codes = np.full(len(trips.names), -1, dtype=np.int32)
         codes[kept] = np.arange(len(kept))
-        trips = on_names(trips, tuple(trips.names[name] for name in kept.tolist()), codes)
+        names = tuple(trips.names[name] for name in kept.tolist())
+        trips = Sequences.joined([on_names(part, names, codes) for part in trips.batches()])
     if steps is None:
         left -= whole * CUT_SHARE
         steps = chosen_cut(cut_costs(trips, left), whole * CUT_SHARE, words)
     structure = structure_of(trips.names, level, basis.network)
-    counts, scale = structure.count(cut(trips, steps)), scale_for(sensitivity(level, steps), left)
+    counts = reduce(np.add, (structure.count(cut(part, steps)) for part in trips.batches()))
+    scale = scale_for(sensitivity(level, steps), left)
     noisy = counts + discrete_laplace(scale, len(counts), words)
     return Draw(structure=structure, noisy=noisy, steps=steps, scale=scale, delta=delta)

@@ -31,6 +31,14 @@ def table(data, seed=0, epsilon=1):
     return counter_table(preview_counters(data, epsilon=epsilon, seed=seed).counters)
 
 
+def test_counting_in_batches_changes_nothing(monkeypatch):
+    shop = veilflow.example("shop").sequences.take(np.arange(5_000))
+    whole = table(Dataset(name="log", sequences=shop))
+    monkeypatch.setattr("veilflow.core.sequences.BATCH_SEQUENCES", 333)
+    assert table(Dataset(name="log", sequences=shop)) == whole
+    assert len(whole["count"]) > 20
+
+
 def supports(data):
     mined = veilflow.mine_routes(data, support=0.1, show="all", model="local", alpha1=1, alpha2=1)
     return {tuple(row["pattern"]): row["support"] for row in mined.records()}
