@@ -67,12 +67,20 @@ def sequences_of(
     if len(offsets) > len(order) > 1:
         first.note("every case has one row only. Check that the right column names the case.")
     names = tuple(item.values.to_pylist())
-    visitors = None
+    visitors = owners = None
     if visitor and not visitor.matches("^$").all():
         seen = _distinct(_pairs(visitor.codes, item.codes)) & 0xFFFFFFFF
         visitors = np.bincount(seen, minlength=len(names))
-    sequences = Sequences(item.codes[order], offsets, names, visitors=visitors)
+        owners = _owners(visitor, order, offsets)
+    sequences = Sequences(item.codes[order], offsets, names, visitors=visitors, owners=owners)
     return Parts(sequences=sequences, accounts=[file.account for file in files])
+
+
+def _owners(visitor: Column, order: Ints, offsets: Ints) -> Ints:
+    """A case that names no visitor stands for one of its own."""
+    known = np.where(visitor.matches("^$"), -1, visitor.codes)[order]
+    named = np.maximum.reduceat(known, offsets[:-1])
+    return np.where(named < 0, len(visitor.values) + np.arange(len(named)), named).astype(np.int32)
 
 
 def _kept(grid: Grid, options: ReadOptions) -> _Rows:

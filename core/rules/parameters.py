@@ -140,7 +140,7 @@ ITEMS = Names(
 MIN_COUNT = Count(
     name="min_count",
     label="Smallest count",
-    help="Skip pages with fewer visitors, and steps that fewer trips make. 1 keeps everything.",
+    help="Skip pages and steps with fewer visitors, or else trips. 1 keeps everything.",
     default=5,
     high=1_000_000_000,
 )

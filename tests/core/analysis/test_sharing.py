@@ -84,6 +84,15 @@ def test_visits_to_a_rare_page_change_nothing(visitor, tmp_path):
         assert (tmp_path / "c.csv").read_text() == "from,to,count\n,/a,8\n/a,/b,8\n/b,,8\n"
 
 
+@pytest.mark.parametrize(("user", "is_shown"), [("ann", False), ("", True), ("guest{}", True)])
+def test_an_event_table_counts_a_step_by_its_visitors(user, is_shown, tmp_path):
+    cases = [(f"u{n}", "ab") for n in range(9)] + [(user.format(n), "ba") for n in range(6)]
+    rows = [f"{who},s{n},/{page}\n" for n, (who, pages) in enumerate(cases) for page in pages]
+    (tmp_path / "events.csv").write_text("user_id,session_id,page\n" + "".join(rows))
+    steps = written(veilflow.read(tmp_path / "events.csv"), tmp_path / "c.csv")
+    assert (("/b", "/a") in {(row["from"], row["to"]) for row in steps}) == is_shown
+
+
 def test_a_step_that_one_session_repeats_is_still_rare(tmp_path):
     rows = written(veilflow.read([["a", "b"]] * 9 + [["a", "b"] * 20]), tmp_path / "c.csv")
     assert ("b", "a") not in {(row["from"], row["to"]) for row in rows}
