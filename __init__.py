@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from veilflow.core.evaluation.lab.sweep import compare as compare
     from veilflow.core.evaluation.routes import score_routes as score_routes
     from veilflow.core.examples.catalogue import example as example
+    from veilflow.core.formats.logs.counting import count_logs as count_logs
     from veilflow.core.formats.network_saving import save_network as save_network
     from veilflow.core.formats.reading import read as read
     from veilflow.core.formats.saving import read_items as read_items
@@ -48,6 +49,7 @@ _MODULES = {
     "billboards": "analysis.questions",
     "compare": "evaluation.lab.sweep",
     "count": "analysis.sharing",
+    "count_logs": "formats.logs.counting",
     "enough_data": "analysis.questions",
     "example": "examples.catalogue",
     "explain": "analysis.questions",

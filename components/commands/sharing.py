@@ -21,6 +21,8 @@ from veilflow.core.routes import parameters as routes_settings
 from veilflow.core.routes.private import parameters as noise_settings
 from veilflow.core.rules import parameters as rules_settings
 
+_COUNTING = ("counters", "min_count", "epsilon", "max_steps", "delta", "items")
+
 
 @click.command()
 @flags(rules_settings.P, rules_settings.R, rules_settings.EPSILON, defaults=False)
@@ -35,12 +37,9 @@ def randomize(files: tuple[str, ...], output: str, key: str | None, **given: Any
     given["items"] = _public_items(given["items"], output)
     data = load(files, given, output)
     release = veilflow.randomize(data, **present(given))
-    notices = (*data.notices, *release.notices)
-    # The sessions make room for the file's content.
-    del data
     veilflow.save_release(release, output, key=key)
     mechanism, items = release.mechanism, len(release.names)
-    tell(*notices)
+    tell(*data.notices, *release.notices)
     tell(
         f"Wrote {release.rows:,} rows of {items:,} items to {output}. ε is {mechanism.epsilon:.3g} "
         f"for a cell (one item in one session) and {release.row_epsilon:,.4g} for a row "
@@ -61,14 +60,19 @@ def randomize(files: tuple[str, ...], output: str, key: str | None, **given: Any
 @reads_files
 def count(files: tuple[str, ...], output: str, **given: Any) -> None:
     """Write a counter file without rare pages or tiny counts. Such files add up."""
-    from veilflow.core.formats.logs.counting import count_logs
+    from veilflow.core.analysis.sharing import way_to_count
 
     given["items"] = _public_items(given["items"], output)
-    if any(file.startswith(EXAMPLE_PREFIX) for file in files):
-        counted = veilflow.count(load(files, given, output), **present(given))
+    is_private = given["epsilon"] is not None
+    if is_private or any(file.startswith(EXAMPLE_PREFIX) for file in files):
+        counter = way_to_count(**present({name: given.pop(name) for name in _COUNTING}))
+        data = load(files, given, output)
+        if is_private and data.notices:
+            tell("On reading the input (exact, so not for sharing):", *data.notices, "")
+        counted = counter(data)
     else:
         refuse_overwriting(output, list(files))
-        counted = count_logs(*files, **present(given))
+        counted = veilflow.count_logs(*files, **present(given))
     veilflow.save_counters(counted, output)
     assert counted.counters is not None
     tell(*counted.notices, f"Wrote {len(counted.counters.count):,} counters to {output}.")

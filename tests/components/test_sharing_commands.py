@@ -47,6 +47,16 @@ def test_private_counters_are_drawn_afresh_and_state_their_guarantee(tmp_path):
     assert "reset" not in (tmp_path / "one.csv").read_text()
 
 
+def test_lines_that_cannot_be_read_are_reported_apart_from_the_guarantee(tmp_path):
+    line = '10.0.{}.{} - - [01/Jan/2024:00:00:00 +0000] "GET /a HTTP/1.1" 200 1\n'
+    lines = [line.format(*divmod(n, 200)) for n in range(900)] + ["torn\n"] * 77
+    (tmp_path / "access.log").write_text("".join(lines))
+    private, shared = run("count access.log --epsilon 4 -o out.csv").split("The counters are")
+    assert "not for sharing" in private
+    assert "77" in private
+    assert "read" not in shared
+
+
 def test_a_public_list_gives_the_names_and_needs_no_delta():
     assert "δ = 0," in run("count in.txt --epsilon 2 --items pages.txt -o out.csv")
     assert set(veilflow.read("out.csv").counters.symbols) == {"a", "b"}
