@@ -51,9 +51,14 @@ def _merged_directions(counters: Counters) -> list[str]:
     source, target, size = counters.source, counters.target, len(counters.states)
     moves = (counters.symbol != SILENT) & (source != OUTSIDE) & (source != target)
     source, target, symbol = source[moves], target[moves], counters.symbol[moves]
+    if not len(symbol):
+        return []
     ends = np.minimum(source, target) * size + np.maximum(source, target)
     order = np.lexsort((ends, symbol))
     twice = (np.diff(symbol[order]) == 0) & (np.diff(ends[order]) == 0)
+    # Where another symbol goes just one way between the same states, they are not a street's ends.
+    is_paired = np.r_[twice, False] | np.r_[False, twice]
+    twice &= ~np.isin(ends[order][1:], ends[order][~is_paired])
     names = [counters.symbols[both] for both in np.unique(symbol[order][1:][twice])]
     if not names:
         return []

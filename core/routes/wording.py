@@ -59,7 +59,9 @@ def junction_label(junction: int, network: Network) -> str:
     name, streets = network.junctions[junction], sorted(network.streets_at[junction])
     if streets:
         return " / ".join(streets[:2]) + (f" ({name})" if len(name) <= _READABLE_ID else "")
-    return f"Zone {name}" if network.zones is not None and network.zones[junction] else name
+    if network.zones is not None and network.zones[junction]:
+        return f"Zone {name}"
+    return f"Junction {name}" if name.isdecimal() else name
 
 
 def stretches(links: Sequence[int], network: Network) -> list[list[int]]:

@@ -115,6 +115,10 @@ def test_one_name_on_both_directions_is_one_symbol_without_a_map_and_says_so():
         assert not any("Both directions" in notice for notice in found.notices)
 
 
+def test_the_letters_of_an_automaton_are_not_taken_for_streets():
+    assert not veilflow.automaton_of(veilflow.example("figure1")).notices
+
+
 @pytest.mark.parametrize("counted", ["link", "turn", "turn2", "entry"])
 def test_a_level_that_saved_counters_lack_gets_a_notice(counted, tmp_path):
     trips = veilflow.read([["a", "b", "c"]] * 70 + [["d", "b", "a"]] * 30)
