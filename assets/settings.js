@@ -10,6 +10,7 @@ window.veilflow.Page = class {
     this.number = 0;
     this.changed = true;
     this.fresh = false;
+    this.chosen = new Set();
     this.busy = false;
     this.actions = [];
     veilflow.controls.show(this);
@@ -35,7 +36,8 @@ window.veilflow.Page = class {
 
   // Other settings give other rows, so the list starts from its top again.
   set(changes, { keeping = false } = {}) {
-    if ("data" in changes && !keeping) this.fresh = true;
+    if ("data" in changes && !keeping) [this.fresh, this.chosen] = [true, new Set()];
+    else if (this.fresh && !keeping) for (const name of Object.keys(changes)) this.chosen.add(name);
     Object.assign(this.settings, "first" in this.settings ? { first: 0 } : {}, changes);
     this.changed = true;
     veilflow.controls.show(this);
@@ -61,7 +63,11 @@ window.veilflow.Page = class {
   // The server's changes hold, except where the user has moved on since the request.
   answered({ set: changes, again, gone }) {
     const same = (name) => JSON.stringify(this.settings[name]) === JSON.stringify(this.sent[name]);
-    for (const [name, value] of Object.entries(changes)) if (same(name)) this.settings[name] = value;
+    // What was chosen while new data waited to be sent comes before that data's defaults.
+    const chosen = this.sentFresh && !this.fresh && !gone ? this.chosen : new Set();
+    for (const [name, value] of Object.entries(changes)) if (same(name) && !chosen.has(name)) this.settings[name] = value;
+    this.changed ||= chosen.size > 0;
+    chosen.clear();
     if (gone) this.fresh ||= this.sentFresh;
     this.wait(false);
     veilflow.controls.show(this);

@@ -134,6 +134,21 @@ def test_a_tablet_shows_every_tool_and_reaches_the_rows_under_a_chart(dashboard)
     expect(dashboard.page.get_by_role("link", name="Rules")).to_be_in_viewport(ratio=1)
 
 
+def test_a_setting_chosen_while_new_data_waits_is_kept(dashboard):
+    page, held = dashboard.open("/routes?data=figure1").page, []
+    dashboard.wait_for_graph("veilflow.graph.scene")
+    requests = re.compile("_dash-update-component")
+    page.route(requests, lambda route: held.append(route), times=1)
+    with page.expect_request(requests):
+        dashboard.box("σ").fill("20")
+    page.evaluate("veilflow.pages.routes.set({data: 'helsinki'})")
+    dashboard.box("σ").fill("13")
+    held.pop().continue_()
+    routes = len(veilflow.mine_routes(veilflow.example("helsinki"), support=0.13))
+    expect(dashboard.summary).to_have_text(f"{routes} routes in 20,000 trips")
+    expect(dashboard.box("σ")).to_have_value("13")
+
+
 def test_a_slow_answer_or_file_says_that_it_is_under_way(dashboard):
     page, held = dashboard.open("/routes?data=figure1").page, []
     dashboard.wait_for_graph("veilflow.graph.scene")
