@@ -6,7 +6,7 @@ import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.formats.table_arrays import Grid
-from veilflow.core.formats.totals import TOTAL_ROW
+from veilflow.core.formats.totals import TOTAL_ROW, total_names
 from veilflow.core.routes.counters import OUTSIDE, Counters
 from veilflow.core.weblog.columns import Column, matching
 
@@ -47,9 +47,12 @@ def has_plain_moves(grid: Grid) -> bool:
     With symbols, also if one is missing or spare, or if no entry or exit rules out street counts.
     """
     start, end = grid.columns["from"], grid.columns["to"]
-    for column in (start, end):
-        if matching(column.values, r"^(\d+\.0)?$").all() or column.matches(TOTAL_ROW).any():
-            return False
+    distinct = start.values, end.values
+    if any(matching(names, r"^(\d+\.0)?$").all() for names in distinct):
+        return False
+    may_hold_totals = any(matching(names, f"{TOTAL_ROW}| total$").any() for names in distinct)
+    if may_hold_totals and total_names({*start.values.to_pylist(), *end.values.to_pylist()}):
+        return False
     is_exit = grid.blank("to")
     if "symbol" in grid.columns:
         is_gate = is_exit | grid.blank("from")

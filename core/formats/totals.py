@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Set
 
 from veilflow.core.formats.tables import Table
 
@@ -41,12 +41,15 @@ def without_totals_in(table: Table, roles: Collection[str]) -> Table:
     return table.without(totals, "a total")
 
 
+def total_names(names: Set[str]) -> set[str]:
+    """Those that could stand for a sum. A spreadsheet calls the subtotal of a group "a Total"."""
+    return {n for n in names if is_total(n) or (n[-6:].lower() == " total" and n[:-6] in names)}
+
+
 def totals_among_moves(table: Table, counts: list[float]) -> set[int]:
     """The rows of a counter file that are totals or notes."""
     starts, ends, symbols = (table.cells(role) for role in ("from", "to", "symbol"))
-    names = {*starts, *ends}
-    # A spreadsheet calls the subtotal of a group "a Total".
-    totals = {n for n in names if is_total(n) or (n[-6:].lower() == " total" and n[:-6] in names)}
+    totals = total_names({*starts, *ends})
     linked = set(ends).union(start for start, end in zip(starts, ends, strict=True) if end)
     found = {
         row

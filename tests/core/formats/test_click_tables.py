@@ -268,7 +268,7 @@ def test_arrow_and_python_read_a_table_alike(headings, rows):
         )
 
 
-PAGES = st.sampled_from(["", "a", "b", "c", "Total"])
+PAGES = st.sampled_from(["", "a", "b", "c", "Total", "a Total"])
 
 
 @pytest.mark.parametrize("header", ["from,to,count", "from,to,count,symbol"])

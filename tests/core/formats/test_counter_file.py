@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from veilflow.core.errors import InputError
+from veilflow.core.formats import counter_file
 from veilflow.core.formats.counter_file import counter_table
 from veilflow.core.formats.reading import read
 from veilflow.core.formats.sources import Source
@@ -73,6 +74,14 @@ SAVED_AGAIN = {
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_as_people_save_it_reads_as_the_clean_one(text, encoding):
     assert rows(read_text(text, encoding=encoding).counters) == PAGE_ROWS
+
+
+@pytest.mark.parametrize("array_wise_from", [0, 10**6])
+@pytest.mark.parametrize("subtotal", [",/cart Total,40", "/café,/cart Total,1200.5"])
+def test_a_subtotal_is_no_page_in_a_file_of_any_size(subtotal, array_wise_from, monkeypatch):
+    monkeypatch.setattr(counter_file, "ARRAY_WISE_FROM", array_wise_from)
+    data = read_text(PAGES + subtotal)
+    assert (rows(data.counters), data.account.dropped) == (PAGE_ROWS, {"total": 1})
 
 
 def test_ids_stay_text():
