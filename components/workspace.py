@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Mapping
 
-from cachetools import LRUCache
+from cachetools import Cache, LRUCache
 from flask import session
 
 from veilflow.components.memory import DerivedTables, own_size, size_of
@@ -120,8 +120,10 @@ class Workspace:
     def choices(self, page: str) -> dict[str, str]:
         """The label of each data set that suits a page, by key: unsaved, then newest first."""
         with self._lock:
-            stores = self._unsaved, self._uploads
-            own = {place[1]: store[place] for store in stores for place in _own(store)[::-1]}
+            own = {place[1]: self._unsaved[place] for place in _own(self._unsaved)[::-1]}
+            for place in _own(self._uploads)[::-1]:
+                # The cache's own look-up would count as a use, and every answer lists them all.
+                own[place[1]] = Cache.__getitem__(self._uploads, place)
         mine = {key: data.name for key, data in (own | self._served).items() if suits(data, page)}
         return mine | {key: EXAMPLES[key].label for key in examples_for(page)}
 

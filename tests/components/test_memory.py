@@ -128,6 +128,15 @@ def test_when_memory_is_full_the_upload_unused_for_longest_goes(small_workspace)
         small_workspace.get(second)
 
 
+def test_listing_the_uploads_is_no_use_of_them(small_workspace):
+    oldest, _, shown = (small_workspace.add(figure_one()) for _ in range(3))
+    small_workspace.get(shown)
+    small_workspace.choices("data")
+    small_workspace.add(figure_one())
+    kept = small_workspace.choices("data")
+    assert (oldest in kept, shown in kept) == (False, True)
+
+
 def test_data_larger_than_all_the_room_is_refused_and_pushes_nothing_out(small_workspace):
     key, huge = small_workspace.add(figure_one()), figure_one()
     huge.derive("editor", lambda: np.zeros(36 * MEGABYTE, np.uint8))
