@@ -9,10 +9,7 @@ from typing import Any
 import click
 
 from veilflow.components.commands import compare, routes, rules, sessions, sharing, simulate
-from veilflow.components.commands.options import (
-    flags,
-    load,
-)
+from veilflow.components.commands.options import flags, load
 from veilflow.components.commands.terminal import showing_progress, tell
 from veilflow.core.errors import VeilflowError
 from veilflow.core.formats.parameters import READ_OPTIONS

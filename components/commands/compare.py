@@ -59,5 +59,7 @@ def compare(files: tuple[str, ...], as_json: bool, output: str | None, **given: 
 @reads_files
 def advise(files: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Give the best p and r for an ε, or the ε or the sessions that an accuracy needs."""
-    advice = veilflow.advise(load(files, given), **present(given))
+    data = load(files, given)
+    advice = veilflow.advise(data, **present(given))
+    tell(*data.notices)
     click.echo((json.dumps(advice.to_dict()) if as_json else advice.summary).encode())

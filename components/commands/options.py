@@ -51,15 +51,18 @@ def on_a_cluster(command: Command) -> Command:
 
 def prints_result(command: Command) -> Command:
     kinds = "Write .csv, .xlsx, .json or .geojson."
-    command = click.option("-o", "--output", metavar="FILE", help=kinds, callback=_export)(command)
-    return prints_json(command)
+    return prints_json(result_file("-o", "--output", help=kinds)(command))
+
+
+def result_file(*names: str, help: str) -> Callable[[Command], Command]:
+    return click.option(*names, metavar="FILE", help=help, callback=_check_ending)
 
 
 def prints_json(command: Command) -> Command:
     return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
 
 
-def _export(context: click.Context, option: click.Parameter, output: str | None) -> str | None:
+def _check_ending(_: click.Context, option: click.Parameter, output: str | None) -> str | None:
     """A wrong ending is refused before the work, which may take minutes."""
     if output:
         from veilflow.core.formats.saving import exporter_for

@@ -15,13 +15,14 @@ from veilflow.components.commands.options import (
     prints_result,
     reads_files,
     refuse_overwriting,
+    result_file,
 )
 from veilflow.components.commands.terminal import report, tell
 from veilflow.core.errors import ParameterError
 
 
 @click.command()
-@click.option("--rejects", metavar="FILE", help="Write each dropped line's number and reason.")
+@result_file("--rejects", help="Write each dropped line's number and reason.")
 @prints_result
 @on_a_cluster
 @reads_files
