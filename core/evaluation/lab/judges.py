@@ -18,7 +18,6 @@ from veilflow.core.evaluation.route_supports import unpadded
 from veilflow.core.evaluation.routes import score_counters, true_supports_of
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.containing import contained_sets
-from veilflow.core.routes.folding import OTHER
 from veilflow.core.routes.sampling import sample_trips
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.itemsets import Itemsets
@@ -72,13 +71,7 @@ class RouteJudge:
     def of_counters(self, counted: Dataset, level: str) -> Verdict:
         lengths = 1, self.longest
         score = score_counters(counted, self.data, lengths, support=self.support, counters=level)
-        patterns = score.patterns
-        verdict = Verdict(patterns, score.true_support, score.estimated_support, score.status)
-        if OTHER not in patterns.names:
-            return verdict
-        owners = np.repeat(np.arange(len(patterns)), patterns.lengths)
-        pooled = owners[patterns.symbols == patterns.names.index(OTHER)]
-        return verdict.take(np.setdiff1d(np.arange(len(patterns)), pooled))
+        return Verdict(score.patterns, score.true_support, score.estimated_support, score.status)
 
     def of_truth(self) -> Verdict:
         truth = true_supports_of(self.data, self.longest)
@@ -146,12 +139,11 @@ class ItemsetJudge:
         own[used] = [index.setdefault(names[item], len(index)) for item in used]
         listed = np.sort(own[self._widened(members)], axis=1)
         listed[listed == _LAST] = -1
-        named = ~(listed == index.get(OTHER, _LAST)).any(axis=1)
-        both = np.concatenate([self._widened(truth.members), listed[named]])
+        both = np.concatenate([self._widened(truth.members), listed])
         first, number = distinct_rows(both)
         rows, (true_support, estimate) = both[first], np.full((2, len(first)), np.nan)
         true_support[number[: len(truth)]] = truth.support
-        estimate[number[len(truth) :]] = supports[named]
+        estimate[number[len(truth) :]] = supports
         missed, invented = np.isnan(estimate), np.isnan(true_support)
         true_support[invented] = 0
         countable, lengths = invented & (rows.max(axis=1) < len(baskets.names)), (rows >= 0).sum(1)

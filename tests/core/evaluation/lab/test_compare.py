@@ -222,6 +222,16 @@ def test_a_release_is_measured_without_the_items_that_it_would_leave_out():
     assert point.scores()["recall"] == pytest.approx(3 / 5)
 
 
+@pytest.mark.parametrize("patterns", ["itemsets", "routes"])
+def test_a_page_named_other_is_scored_like_any_page(patterns):
+    # Three pages and two pairs.
+    data = veilflow.read([["(other)", "b"], ["a", "b"]] * 40)
+    found = veilflow.compare(data, patterns=patterns, only="true,counters")
+    for key in ("true", "counters:one step of memory"):
+        score = point_of(found, key).draws[0][0]
+        assert (score.found, score.missed, score.invented) == (5, 0, 0)
+
+
 @pytest.fixture
 def run(sessions, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
