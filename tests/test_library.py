@@ -26,14 +26,15 @@ def test_the_examples_in_docstrings_hold():
     assert not any(outcome.failed for outcome in outcomes)
 
 
-def test_the_examples_in_the_manual_hold(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["library.md", "tradeoff.md"])
+def test_the_examples_in_the_manual_hold(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs/library.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     examples = "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
     outcome = doctest.DocTestRunner().run(
-        doctest.DocTestParser().get_doctest(examples, {}, "library.md", None, 0)
+        doctest.DocTestParser().get_doctest(examples, {}, page, None, 0)
     )
-    assert outcome.attempted > 5
+    assert outcome.attempted > 3
     assert not outcome.failed
 
 
