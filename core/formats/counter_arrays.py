@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, sum_by
+from veilflow.core.columns import Column, matching
 from veilflow.core.formats.table_arrays import Grid
 from veilflow.core.formats.totals import TOTAL_ROW, total_names
 from veilflow.core.routes.counters import OUTSIDE, Counters
-from veilflow.core.weblog.columns import Column, matching
 
 
 def page_counters(

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
+from veilflow.core.columns import Column, lengths, matching, pieces, take
 from veilflow.core.formats.dates import clock_seconds, fitting, readings
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.table_arrays import Grid, texts
 from veilflow.core.formats.tables import quoted
-from veilflow.core.weblog.columns import Column, lengths, matching, pieces, take
 
 _SECOND = 10**6
 _NUMBERS_IN_A_DAY = 10**8

@@ -12,7 +12,7 @@ def split_items(texts: Any, delimiter: str) -> Sequences:
     """A sequence for each text in an Arrow array. Items are trimmed, and blanks are no items."""
     import pyarrow.compute as pc
 
-    from veilflow.core.weblog.columns import Column
+    from veilflow.core.columns import Column
 
     if delimiter == " ":
         lists = pc.utf8_split_whitespace(texts)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
+from veilflow.core.columns import Column
 from veilflow.core.dataset import LineAccount
 from veilflow.core.formats.event_times import read_times
 from veilflow.core.formats.parameters import ReadOptions
@@ -17,7 +18,6 @@ from veilflow.core.formats.table_arrays import Grid, read_grid
 from veilflow.core.formats.tables import Header, quoted
 from veilflow.core.formats.totals import TOTAL_ROW
 from veilflow.core.sequences import Sequences
-from veilflow.core.weblog.columns import Column
 from veilflow.core.weblog.sessions import split_sessions
 
 

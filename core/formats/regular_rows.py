@@ -10,8 +10,8 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from veilflow.core.arrays import Ints
+from veilflow.core.columns import lengths, matching, take
 from veilflow.core.formats.tables import Header
-from veilflow.core.weblog.columns import lengths, matching, take
 
 # Past this many rows of another width, the table is ragged and Arrow is no help.
 _ODD_ROWS = 10_000

@@ -32,8 +32,8 @@ def recognise(source: Source) -> bool:
 
 
 def read(source: Source, options: ReadOptions) -> Parts:
+    from veilflow.core.columns import matching, take
     from veilflow.core.formats.table_arrays import lines_of
-    from veilflow.core.weblog.columns import matching, take
 
     text = source.text()
     lines = lines_of(text)

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
+from veilflow.core.columns import Column, pieces, take
 from veilflow.core.dataset import LineAccount
 from veilflow.core.formats.numbers import read_numbers
 from veilflow.core.formats.regular_rows import regular_rows
@@ -24,7 +25,6 @@ from veilflow.core.formats.tables import (
     rows_from,
     rows_of,
 )
-from veilflow.core.weblog.columns import Column, pieces, take
 
 
 @dataclass(frozen=True, eq=False)

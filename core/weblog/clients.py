@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from veilflow.core.arrays import Bools, Ints
-from veilflow.core.weblog.columns import array_of
+from veilflow.core.columns import array_of
 from veilflow.core.weblog.hosts import plain_hosts, views_by_host
 from veilflow.core.weblog.parameters import LogOptions
 from veilflow.core.weblog.robots import hasty_clients, listed_robots

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from veilflow.core.arrays import Bools, Ints
-from veilflow.core.weblog.columns import Column
+from veilflow.core.columns import Column
 
 
 def other_method(method: Column, kept: tuple[str, ...]) -> Bools:

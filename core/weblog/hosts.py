@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.arrays import Ints
-from veilflow.core.weblog.columns import Column, each, side_by_side
+from veilflow.core.columns import Column, each, side_by_side
 from veilflow.core.weblog.pages import page_name, page_names
 
 MAIN_HOST_SHARE = 0.9

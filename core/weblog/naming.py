@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.arrays import Ints, offsets_of
+from veilflow.core.columns import Column, array_of
 from veilflow.core.partitions import Held, Split
 from veilflow.core.results import counted
 from veilflow.core.sequences import Sequences
 from veilflow.core.weblog import visits
-from veilflow.core.weblog.columns import Column, array_of
 from veilflow.core.weblog.groups import group_names
 from veilflow.core.weblog.hosts import unnamed_hosts
 from veilflow.core.weblog.parameters import SESSION_RULE

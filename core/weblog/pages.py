@@ -7,7 +7,7 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 import pyarrow.compute as pc
 
-from veilflow.core.weblog.columns import Column, before, captures, each
+from veilflow.core.columns import Column, before, captures, each
 
 _SITE = re.compile(rb"^[a-zA-Z]+://[^/]*")
 _SESSION_PARAMETER = re.compile(rb";(jsessionid|phpsessid|sessionid|sid)=[^/]*", re.IGNORECASE)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from veilflow.core.arrays import Ints
-from veilflow.core.weblog.columns import Column
+from veilflow.core.columns import Column
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from veilflow.core.arrays import Bools, Ints
-from veilflow.core.weblog.columns import Column, matching
+from veilflow.core.columns import Column, matching
 from veilflow.core.weblog.sessions import MILLISECONDS_A_MINUTE
 
 # All patterns in one expression overflow RE2's automaton, which then runs 250 times slower.

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilflow.core.arrays import Bools, Ints
+from veilflow.core.columns import Column
 from veilflow.core.partitions import rows_by_hand, scattered
-from veilflow.core.weblog.columns import Column
 from veilflow.core.weblog.filter import other_method, other_status, static
 from veilflow.core.weblog.hosts import host_in
 from veilflow.core.weblog.pages import without_queries

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Bools, Ints
-from veilflow.core.weblog.columns import Column
+from veilflow.core.columns import Column
 from veilflow.core.weblog.requests import Requests
 
 CROWDED_SHARE = 0.9

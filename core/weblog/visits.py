@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.arrays import Ints
+from veilflow.core.columns import Column
 from veilflow.core.partitions import rows_by_hand
 from veilflow.core.sequences import Sequences
 from veilflow.core.weblog.clients import Clients
-from veilflow.core.weblog.columns import Column
 from veilflow.core.weblog.hosts import pages_on, plain_hosts, referred_pages, referring_sites
 from veilflow.core.weblog.parameters import LogOptions
 from veilflow.core.weblog.paths import complete_paths

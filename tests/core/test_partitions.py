@@ -14,13 +14,13 @@ import pytest
 
 import veilflow
 from veilflow.core import partitions
+from veilflow.core.columns import Column, array_of, pieces
 from veilflow.core.errors import LimitError
 from veilflow.core.formats import sources
 from veilflow.core.formats.logs.counting import count_logs
 from veilflow.core.formats.sources import Source
 from veilflow.core.progress import watching
 from veilflow.core.sealing import new_key, seal, unseal
-from veilflow.core.weblog.columns import Column, array_of, pieces
 
 from oracles.awkward_logs import awkward_logs, counter_rows, summary
 from oracles.sessions import BROWSER, line, sessions

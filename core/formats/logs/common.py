@@ -12,9 +12,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from veilflow.core.arrays import Bools, Ints
+from veilflow.core.columns import Column, before, captures, matching
 from veilflow.core.formats.logs.lines import Cut, Lines, lines_of, unescaped
 from veilflow.core.formats.logs.times import STAMP_BYTES
-from veilflow.core.weblog.columns import Column, before, captures, matching
 
 HOST_NAME = r"(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}(?::\d+)?"
 _SYSTEM_LOG = r"(?:.* [\w./-]+(?:\[\d+\])?: )?"

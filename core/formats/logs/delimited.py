@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Ints
+from veilflow.core.columns import Column, matching
 from veilflow.core.formats.logs.escapes import undo_cloudfront, undo_iis
 from veilflow.core.formats.logs.lines import Cut, Lines, lines_of
 from veilflow.core.formats.logs.roles import lacking, roles_of
-from veilflow.core.weblog.columns import Column, matching
 
 _DIRECTIVE = re.compile(rb"#(Fields|Date):(.*)\n")
 

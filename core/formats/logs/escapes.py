@@ -6,7 +6,7 @@ from urllib.parse import unquote_to_bytes
 
 import pyarrow.compute as pc
 
-from veilflow.core.weblog.columns import Column, each
+from veilflow.core.columns import Column, each
 
 
 def undo_iis(fields: dict[str, Column]) -> None:

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Bools, Ints
+from veilflow.core.columns import Column, before, matching, side_by_side, take
 from veilflow.core.formats.logs.lines import Cut
 from veilflow.core.formats.logs.times import NO_TIME, read_times
 from veilflow.core.formats.sources import Source
-from veilflow.core.weblog.columns import Column, before, matching, side_by_side, take
 from veilflow.core.weblog.requests import Requests
 
 # A method and something other than just the protocol.

@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from veilflow.core.arrays import Bools, Ints, ranges
+from veilflow.core.columns import Column, array_of, each, matching
 from veilflow.core.formats.logs.escapes import undo_cloudfront
 from veilflow.core.formats.logs.json_fields import json_fields
 from veilflow.core.formats.logs.json_shapes import Places, places_in
 from veilflow.core.formats.logs.lines import Cut, Lines, lines_of, shapes_of
-from veilflow.core.weblog.columns import Column, array_of, each, matching
 
 _BAD_ESCAPE = r"\\([^/bfnrtu]|u[[:xdigit:]]{0,3}[^[:xdigit:]])"
 _MOST_SHAPES = 20_000

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilflow.core.arrays import Bools, Ints, offsets_of
-from veilflow.core.weblog.columns import Column, lengths, pieces, take
+from veilflow.core.columns import Column, lengths, pieces, take
 
 MAX_REQUEST_BYTES = 100_000
 TOO_LONG = f"the line is longer than {MAX_REQUEST_BYTES:,} bytes"

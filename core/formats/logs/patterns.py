@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+from veilflow.core.columns import Column, captures, side_by_side
 from veilflow.core.formats.logs.common import HOST_NAME
 from veilflow.core.formats.logs.lines import Cut, lines_of, unescaped
-from veilflow.core.weblog.columns import Column, captures, side_by_side
 
 # HAProxy lists the headers that it captured without their names.
 _HEADERS = {

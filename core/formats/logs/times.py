@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilflow.core.arrays import Ints
+from veilflow.core.columns import matching, take
 from veilflow.core.formats.logs.lines import bytes_of, shapes_of
 from veilflow.core.partitions import rows_by_hand
-from veilflow.core.weblog.columns import matching, take
 
 NO_TIME = np.iinfo(np.int64).min
 STAMP_BYTES = len("[10/Oct/2000:13:55:36 -0700] ")

@@ -1,6 +1,6 @@
 from itertools import product
 
-from veilflow.core.weblog.columns import array_of
+from veilflow.core.columns import array_of
 from veilflow.core.weblog.pages import page_name, page_names
 
 

@@ -18,7 +18,7 @@ from veilflow.core.arrays import Bools, Ints, offsets_of
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Row `i` holds `values[codes[i]]`. Logs repeat themselves, so work is done on `values` only.
+    """Row `i` holds `values[codes[i]]`. Cells repeat, so work is done on `values` only.
 
     `values` is an Arrow array of bytes, since a log may hold anything. It may have repeats.
     """
