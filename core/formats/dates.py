@@ -14,7 +14,7 @@ _CLOCK = re.compile(
     r"\s*(?:z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?)?",
     re.IGNORECASE | re.ASCII,
 )
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 # A spreadsheet's numbers for the days from 1982 to 2064, and for 1 January 1970.
@@ -80,7 +80,7 @@ def _day_number(text: str, order: str) -> float:
     year, month, day = (fields[order.index(letter)] for letter in "ymd")
     try:
         century = 0 if len(year) > 2 else 2000 if int(year) < 69 else 1900
-        number = _MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
+        number = MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
         return datetime.date(int(year) + century, number, int(day)).toordinal() - _EPOCH
     except (ValueError, OverflowError):
         return math.nan

@@ -36,5 +36,6 @@ def _depth(text: str) -> int:
     marks = np.frombuffer(data.translate(None, _NO_MARKS), np.uint8)
     is_quote = marks == ord('"')
     brackets = marks[~(np.logical_xor.accumulate(is_quote) | is_quote)]
+    # This bit is set in [ and {, and not in ] and }.
     steps = np.where(brackets & 2, np.int8(1), np.int8(-1))
     return int(steps.cumsum(dtype=np.int32).max(initial=0))

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
-from veilflow.core.columns import Column, pieces, take
+from veilflow.core.arrays import Bools, Floats, Ints
+from veilflow.core.columns import Column, array_of, pieces, take
 from veilflow.core.dataset import LineAccount
 from veilflow.core.formats.numbers import read_numbers
 from veilflow.core.formats.regular_rows import regular_rows
@@ -115,9 +115,7 @@ def spelled(column: Column) -> list[str]:
 
 def texts(cells: Iterable[str]) -> Any:
     """An Arrow array of text. `pyarrow.array` would import pandas."""
-    encoded = [cell.encode() for cell in cells]
-    lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
-    return pieces(b"".join(encoded), offsets_of(lengths)).view(pa.string())
+    return array_of([cell.encode() for cell in cells]).view(pa.string())
 
 
 def lines_of(text: str) -> Any:

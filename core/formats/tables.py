@@ -113,12 +113,13 @@ def sample_rows(source: Source, delimiter: str, most: int = 200) -> list[Row]:
     """The first rows, read forgivingly, since the delimiter is still a guess."""
     lines = without_comments(source.sample).split("\n")
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    rows = ((number, _rough_cells(line, delimiter)) for number, line in islice(numbered, 200))
+    rows = ((number, rough_cells(line, delimiter)) for number, line in islice(numbered, 200))
     trimmed = ((number, [cell.strip() for cell in cells]) for number, cells in rows)
     return list(islice(((number, cells) for number, cells in trimmed if any(cells)), most))
 
 
-def _rough_cells(line: str, delimiter: str) -> list[str]:
+def rough_cells(line: str, delimiter: str) -> list[str]:
+    """One line's cells, where the delimiter is a guess and nothing is an error."""
     try:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:

@@ -85,18 +85,14 @@ def _sections(source: Source) -> dict[str, Table]:
     for line, cells in rows_of(source, text, delimiter):
         keys = [heading_key(cell).upper() for cell in cells] if table is None else []
         if title := re.fullmatch(r"\[(\w+)\]", cells[0]):
-            name, table = (
-                title[1].lower().removesuffix("s" * title[1].lower().startswith("vol")),
-                None,
-            )
+            name, table = title[1].lower().replace("volumes", "volume"), None
         elif table is None and not {"RECORDNAME", "INTID"}.isdisjoint(keys):
             headings, spelled = keys, cells
             table = sections[name] = Table(source, delimiter, [], {key: [] for key in keys})
         elif table is not None and sum(map(bool, cells)) > 1 and cells != spelled:
             table.lines.append(line)
-            for key, cell in dict(
-                zip(headings, cells + [""] * len(headings), strict=False)
-            ).items():
+            row = dict(zip(headings, cells + [""] * len(headings), strict=False))
+            for key, cell in row.items():
                 table.columns[key].append(standard_cell(cell))
     if not sections:
         raise source.error("no header in it has the column INTID.")

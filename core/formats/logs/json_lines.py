@@ -17,7 +17,7 @@ from veilflow.core.columns import Column, array_of, each, matching
 from veilflow.core.formats.logs.escapes import undo_cloudfront
 from veilflow.core.formats.logs.json_fields import json_fields
 from veilflow.core.formats.logs.json_shapes import Places, places_in
-from veilflow.core.formats.logs.lines import Cut, Lines, lines_of, shapes_of
+from veilflow.core.formats.logs.lines import Cut, Lines, lines_of, shapes_of, unescaped
 
 _BAD_ESCAPE = r"\\([^/bfnrtu]|u[[:xdigit:]]{0,3}[^[:xdigit:]])"
 _MOST_SHAPES = 20_000
@@ -48,9 +48,7 @@ def _plain(block: bytes) -> bytes:
     r"""Valid UTF-8 in which each quotation mark ends a string. nginx writes \xNN by default."""
     if not block.isascii():
         block = block.decode(errors="backslashreplace").encode()
-    if b"\\" not in block:
-        return block
-    return block.replace(b"\\\\", b"%5C").replace(b"\\x", b"%").replace(b'\\"', b"\\u0022")
+    return unescaped(block, quote=rb"\u0022")
 
 
 def _by_shape(lines: Lines, known: dict[bytes, Places]) -> tuple[Bools, dict[str, Column]]:
@@ -78,9 +76,7 @@ def _by_shape(lines: Lines, known: dict[bytes, Places]) -> tuple[Bools, dict[str
     for role in set().union(*places):
         spans = np.array([one.get(role, (0, 0, 0, 0)) for one in places])[shape.codes].T * fits
         start, end = anchors[first + spans[0]] + spans[1], anchors[first + spans[2]] + spans[3]
-        fields[role] = (
-            lines.cut(start, end).map(_unescaped) if has_escapes else lines.cut(start, end)
-        )
+        fields[role] = lines.cut(start, end).map(_decoded) if has_escapes else lines.cut(start, end)
     return fits, fields
 
 
@@ -95,7 +91,7 @@ def _string_values(lines: Lines) -> tuple[Ints, Ints]:
     return marks[::2][is_value] + 1, marks[1::2][is_value]
 
 
-def _unescaped(cells: Any) -> Any:
+def _decoded(cells: Any) -> Any:
     escaped = pc.match_substring(cells, "\\")
     texts = each(cells.filter(escaped), lambda c: _encoded(json.loads(b'"%s"' % c, strict=False)))
     return pc.replace_with_mask(cells, escaped, texts)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from veilflow.core.formats.logs.roles import lacking, roles_of
 from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.sources import Source
-from veilflow.core.formats.tables import TITLE_ROWS
+from veilflow.core.formats.tables import TITLE_ROWS, rough_cells
 
 if TYPE_CHECKING:
     from veilflow.core.formats.logs.lines import Cut
@@ -110,7 +109,7 @@ def _table(source: Source, *, is_log: bool) -> Layout | None:
         for delimiter in "\t;,|":
             if line.count(delimiter) < 2 or "\0" in line:
                 continue
-            headings = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
+            headings = rough_cells(line[:10_000], delimiter)
             # Items such as /time and /page are no headings.
             roles = roles_of("" if heading.startswith("/") else heading for heading in headings)
             if not lacking(roles) if is_log else _is_request(roles):

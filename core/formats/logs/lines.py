@@ -82,8 +82,8 @@ def shapes_of(cells: Any, firsts: Ints) -> Column:
     return Column.of(pieces(text, offsets_of(lengths(cells))[firsts]))
 
 
-def unescaped(block: bytes) -> bytes:
-    r"""With percent escapes for Apache's \" and \\, and for the \xNN that nginx writes too."""
+def unescaped(block: bytes, quote: bytes = b"%22") -> bytes:
+    r"""With `quote` for Apache's \", and percent escapes for its \\ and for nginx's \xNN."""
     if b"\\" not in block:
         return block
-    return block.replace(b"\\\\", b"%5C").replace(b'\\"', b"%22").replace(b"\\x", b"%")
+    return block.replace(b"\\\\", b"%5C").replace(b'\\"', quote).replace(b"\\x", b"%")

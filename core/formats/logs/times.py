@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from veilflow.core.arrays import Ints
 from veilflow.core.columns import matching, take
+from veilflow.core.formats.dates import MONTHS
 from veilflow.core.formats.logs.lines import bytes_of, shapes_of
 from veilflow.core.partitions import rows_by_hand
 
 NO_TIME = np.iinfo(np.int64).min
 STAMP_BYTES = len("[10/Oct/2000:13:55:36 -0700] ")
 
-_MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 _CLOCK = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,3})\d*)?)?"
     r" ?(?:(?P<half>[AaPp])[Mm] ?)?(?:Z|UTC|GMT)?"
@@ -82,7 +82,7 @@ def _instants(parts: _Parts) -> Ints:
         return 1000 * number("epoch") + fraction
     month = number("month", 1)
     if "name" in parts:
-        is_month = (parts["name"] | 0x20).view("S3") == np.array(_MONTHS)
+        is_month = (parts["name"] | 0x20).view("S3") == np.array(MONTHS, "S3")
         month = (is_month.argmax(axis=1) + 1) * is_month.any(axis=1)
     year = number("year", 1970)
     year = year + np.select([year < 69, year < 100], [2000, 1900])
