@@ -12,7 +12,7 @@ from typing import Any
 from veilflow.core.analysis.sessions import LongResult
 from veilflow.core.errors import ParameterError
 from veilflow.core.formats.export_cells import batches_of_columns, cell, flat
-from veilflow.core.formats.export_geojson import geojson_bytes, obstacle
+from veilflow.core.formats.export_geojson import geojson_bytes
 from veilflow.core.formats.export_json import joined, json_chunks
 from veilflow.core.formats.export_xlsx import xlsx_bytes
 from veilflow.core.results import Result
@@ -35,15 +35,10 @@ def export_bytes(result: Result, kind: str, network: Network | None = None) -> b
     return EXPORTS[kind](result)
 
 
-def kinds_for(result: Result) -> list[str]:
-    """The formats that can hold this result."""
-    return [kind for kind in EXPORTS if kind != "geojson" or not obstacle(result)]
-
-
 def export_chunks(result: Result, kind: str) -> Iterator[bytes]:
     """The file piece by piece, so that CSV and JSON of any size take little memory."""
     if kind in ("csv", "json"):
-        return _csv_chunks(result) if kind == "csv" else _json_chunks(result)
+        return csv_chunks(result) if kind == "csv" else _json_chunks(result)
     return iter([export_bytes(result, kind)])
 
 
@@ -52,24 +47,24 @@ def json_bytes(result: Result) -> bytes:
 
 
 def csv_bytes(result: Result) -> bytes:
-    return joined(_csv_chunks(result))
+    return joined(csv_chunks(result))
 
 
 def _json_chunks(result: Result) -> Iterator[bytes]:
     return json_chunks(result.outline() if isinstance(result, LongResult) else result.to_dict())
 
 
-def _csv_chunks(result: Result) -> Iterator[bytes]:
+def csv_chunks(result: Result, *, with_notes: bool = True) -> Iterator[bytes]:
     """One row a record. The settings and notices stand in the first row's last cell."""
     # The byte-order mark makes Excel read UTF-8.
     yield codecs.BOM_UTF8
-    notes = chain(as_text([notes_of(result)]), repeat(""))
+    notes = {"notes": chain(as_text([notes_of(result)]), repeat(""))} if with_notes else {}
     for number, columns in enumerate(map(flat, batches_of_columns(result))):
         text = io.StringIO()
         writer = csv.writer(text)
         if not number:
-            writer.writerow(as_text([*columns, "notes"]))
-        writer.writerows(zip(*map(as_text, columns.values()), notes, strict=False))
+            writer.writerow(as_text([*columns, *notes]))
+        writer.writerows(zip(*map(as_text, columns.values()), *notes.values(), strict=False))
         yield text.getvalue().encode()
 
 

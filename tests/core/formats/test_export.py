@@ -10,7 +10,8 @@ import pytest
 import veilflow
 from veilflow.core.errors import InputError, LimitError
 from veilflow.core.formats import export_xlsx
-from veilflow.core.formats.export import export_bytes, kinds_for
+from veilflow.core.formats.export import export_bytes
+from veilflow.core.formats.export_geojson import obstacle
 from veilflow.core.routes.network import Network
 
 # Two ways from b to d, so that the route a, b, d has a gap.
@@ -63,7 +64,7 @@ def test_every_result_has_the_same_rows_and_its_settings_in_every_format(questio
         assert {name: cells[header.index(name)] for name in numbers} == pytest.approx(numbers)
     given = {name for name, value in result.settings.items() if value is not None}
     assert given <= dict(book["Settings"].values).keys()
-    for kind in {"json", "geojson"} & set(kinds_for(result)):
+    for kind in ["json"] if obstacle(result) else ["json", "geojson"]:
         assert json.loads(export_bytes(result, kind))["settings"] == result.settings
 
 
@@ -115,6 +116,5 @@ def test_what_cannot_be_drawn_is_refused():
     with pytest.raises(InputError, match="needs coordinates"):
         drawn(replace(NETWORK, xy=None))
     matrix = veilflow.trip_matrix(replace(TRIPS, network=NETWORK))
-    assert kinds_for(matrix) == ["csv", "xlsx", "json"]
     with pytest.raises(InputError, match="needs rows of streets"):
         export_bytes(matrix, "geojson")
