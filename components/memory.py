@@ -12,8 +12,8 @@ from scipy.sparse.linalg import SuperLU
 from veilflow.core.dataset import Dataset
 
 MOST_DERIVED_BYTES = 10**9
-# What the user made is kept with the data too, and cannot be derived again.
-_STATE = ("editor", "run", "revision")
+# The keys in `Dataset.derived` of what the user made, which cannot be derived again.
+EDITOR, RUN, REVISION = _STATE = "editor", "run", "revision"
 SECONDS_BETWEEN_COUNTS = 5.0
 _SAMPLE = 64
 _SHARED = (type, ModuleType, FrameType, threading.Thread)

@@ -18,6 +18,7 @@ from veilflow.components.markup import (
     summary_slot,
     tag,
 )
+from veilflow.components.memory import REVISION
 from veilflow.components.pages import DOWNLOADS, Page, Request, Setting, View
 from veilflow.components.routes import model
 from veilflow.components.routes.graph import graph_panel, wire_graph
@@ -129,7 +130,7 @@ def _render(request: Request) -> View:
         "scene": {
             **request.chosen("data", "period", "balance"),
             "tool": tool.name if tool.scene else "",
-            "revision": data.derive("revision", secrets.token_hex),
+            "revision": data.derive(REVISION, secrets.token_hex),
             **view.get("scene", {}),
         },
     }

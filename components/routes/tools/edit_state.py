@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from veilflow.components.memory import size_of
+from veilflow.components.memory import EDITOR, size_of
 from veilflow.components.pages import Request
 from veilflow.components.routes.scene import Frame
 from veilflow.components.routes.street_map import frame_around
@@ -84,13 +84,13 @@ class Editor:
     def keep(self, history: History, workspace: Workspace) -> None:
         """Make this history's draft the workspace's data, or raise and change nothing."""
         data = replace(self.blank, network=history.now.network, periods=history.now.periods)
-        data.derive("editor", lambda: self)
+        data.derive(EDITOR, lambda: self)
         self.key = workspace.add(data, self.key, unsaved=history.now is not self.saved)
         self.history = history
 
 
 def editor_of(data: Dataset) -> Editor | None:
-    return data.derive("editor", lambda: None)
+    return data.derive(EDITOR, lambda: None)
 
 
 def period_of(draft: Draft, label: str) -> int | None:

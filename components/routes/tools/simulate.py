@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from veilflow.components import controls
 from veilflow.components.markup import joined, slot, summary, tag
+from veilflow.components.memory import RUN
 from veilflow.components.page_settings import Text
 from veilflow.components.pages import Request, View
 from veilflow.components.routes.cards import route_card
@@ -79,14 +80,14 @@ def _controls() -> list[Markup]:
 
 
 def _run_of(data: Dataset) -> _Run | None:
-    return data.derive("run", lambda: None)
+    return data.derive(RUN, lambda: None)
 
 
 def _keep(request: Request, run: _Run, key: str | None) -> str:
     """Put the trips so far in the workspace, with the run."""
     assert run.drawn.sequences is not None
     so_far = replace(run.drawn, sequences=run.drawn.sequences.take(np.arange(int(run.done))))
-    so_far.derive("run", lambda: run)
+    so_far.derive(RUN, lambda: run)
     return request.workspace.add(so_far, key)
 
 
