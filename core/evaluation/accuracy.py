@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
+from veilflow.core.arrays import Floats, Ints, distinct_rows
+
 STATUSES = FOUND, MISSED, INVENTED = "found", "missed", "invented"
+Statuses = NDArray[np.str_]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,3 +35,19 @@ class Accuracy:
             missed=missed,
             invented=invented,
         )
+
+
+def side_by_side(
+    true_rows: Ints, true_supports: Floats, listed_rows: Ints, listed_supports: Floats
+) -> tuple[Ints, Floats, Floats, Statuses]:
+    """Each pattern of either table once, with its true support, its estimate and its status.
+
+    A support is NaN where that table lacks the pattern.
+    """
+    both = np.concatenate([true_rows, listed_rows])
+    first, number = distinct_rows(both)
+    true, estimate = np.full((2, len(first)), np.nan)
+    true[number[: len(true_rows)]] = true_supports
+    estimate[number[len(true_rows) :]] = listed_supports
+    status = np.select([np.isnan(estimate), np.isnan(true)], [MISSED, INVENTED], FOUND)
+    return both[first], true, estimate, status

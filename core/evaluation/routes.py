@@ -7,10 +7,17 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.analysis.questions import ask
-from veilflow.core.arrays import Bools, Floats, Ints, distinct_rows
+from veilflow.core.arrays import Bools, Floats, Ints
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, LimitError, ParameterError
-from veilflow.core.evaluation.accuracy import FOUND, INVENTED, MISSED, STATUSES, Accuracy
+from veilflow.core.evaluation.accuracy import (
+    INVENTED,
+    MISSED,
+    STATUSES,
+    Accuracy,
+    Statuses,
+    side_by_side,
+)
 from veilflow.core.evaluation.route_supports import (
     TrueSupports,
     estimated_supports,
@@ -40,7 +47,7 @@ class RouteScore(Answer):
     patterns: Sequences
     true_support: Floats
     estimated_support: Floats
-    status: np.ndarray[Any, np.dtype[np.str_]]
+    status: Statuses
 
     def __len__(self) -> int:
         return len(self.patterns)
@@ -186,13 +193,11 @@ def _score(
     # A model of a map may use streets that no trip took. They are numbered after the others.
     index = {name: number for number, name in enumerate(dict.fromkeys(names + estimated.names))}
     renumbered = np.array([*(index[name] for name in estimated.names), -1])
-    both = np.concatenate([true_rows[wanted], renumbered[padded(estimated, longest)]])
-    first, number = distinct_rows(both)
-    rows, (in_truth, in_estimate) = both[first], np.split(number, [wanted.sum()])
-
-    true_support, estimate = np.full((2, len(rows)), np.nan)
-    true_support[in_truth], estimate[in_estimate] = true_values[wanted], mined.support[listed]
-    missed, invented = np.isnan(estimate), np.isnan(true_support)
+    listed_rows = renumbered[padded(estimated, longest)]
+    rows, true_support, estimate, status = side_by_side(
+        true_rows[wanted], true_values[wanted], listed_rows, mined.support[listed]
+    )
+    missed, invented = status == MISSED, status == INVENTED
     true_support[invented] = truth.of(rows[invented])
     estimate[missed] = estimated_supports(automaton, rows[missed], names)
     order = np.argsort(-np.abs(estimate - true_support).round(12), kind="stable")
@@ -202,7 +207,7 @@ def _score(
         patterns=unpadded(rows[order], tuple(index)),
         true_support=true_support[order],
         estimated_support=estimate[order],
-        status=np.select([missed, invented], [MISSED, INVENTED], FOUND)[order],
+        status=status[order],
         settings={"support": support, "min_length": shortest, "max_length": longest},
         notices=automaton.notices,
     )

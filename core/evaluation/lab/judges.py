@@ -3,17 +3,23 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from veilflow.core.analysis.counts import automaton_of
 from veilflow.core.analysis.questions import counters_for
 from veilflow.core.analysis.rules import baskets_of
-from veilflow.core.arrays import Floats, Ints, distinct_rows
+from veilflow.core.arrays import Floats, Ints
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import LimitError
-from veilflow.core.evaluation.accuracy import FOUND, INVENTED, MISSED, Accuracy
+from veilflow.core.evaluation.accuracy import (
+    FOUND,
+    INVENTED,
+    MISSED,
+    Accuracy,
+    Statuses,
+    side_by_side,
+)
 from veilflow.core.evaluation.route_supports import unpadded
 from veilflow.core.evaluation.routes import score_counters, true_supports_of
 from veilflow.core.routes.automaton import Automaton
@@ -37,7 +43,7 @@ class Verdict:
     patterns: Sequences
     true_support: Floats
     estimate: Floats
-    status: np.ndarray[Any, np.dtype[np.str_]]
+    status: Statuses
 
     def take(self, rows: Ints) -> "Verdict":
         patterns = self.patterns.take(rows)
@@ -139,18 +145,15 @@ class ItemsetJudge:
         own[used] = [index.setdefault(names[item], len(index)) for item in used]
         listed = np.sort(own[self._widened(members)], axis=1)
         listed[listed == _LAST] = -1
-        both = np.concatenate([self._widened(truth.members), listed])
-        first, number = distinct_rows(both)
-        rows, (true_support, estimate) = both[first], np.full((2, len(first)), np.nan)
-        true_support[number[: len(truth)]] = truth.support
-        estimate[number[len(truth) :]] = supports
-        missed, invented = np.isnan(estimate), np.isnan(true_support)
+        rows, true_support, estimate, status = side_by_side(
+            self._widened(truth.members), truth.support, listed, supports
+        )
+        invented = status == INVENTED
         true_support[invented] = 0
         countable, lengths = invented & (rows.max(axis=1) < len(baskets.names)), (rows >= 0).sum(1)
         for length in np.unique(lengths[countable]).tolist():
             these = countable & (lengths == length)
             true_support[these] = baskets.count(rows[these, :length]) / baskets.rows
-        status = np.select([missed, invented], [MISSED, INVENTED], FOUND)
         return Verdict(unpadded(rows, tuple(index)), true_support, estimate, status)
 
 
