@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges, sum_by
+from veilflow.core.arrays import Bools, Floats, Ints, ranges, sum_by
 from veilflow.core.errors import LimitError
 from veilflow.core.results import Z_95
 from veilflow.core.rules.baskets import Baskets
@@ -113,7 +113,7 @@ class Forecaster:
         grades = np.minimum(lengths, EXACT_LENGTHS) + np.ceil(steps).astype(np.int64)
         group = (np.cumsum(np.bincount(grades) > 0) - 1)[grades]
         sizes = np.bincount(group)
-        groups = [_rows_of(baskets, group == each) for each in range(len(sizes))]
+        groups = [baskets.with_rows(group == each) for each in range(len(sizes))]
         levels = []
         for members, subsets in _candidates(baskets, _FOLLOWED * support, max_length):
             counts = np.column_stack([part.count(members) for part in groups]).astype(np.float64)
@@ -211,19 +211,6 @@ def _candidates(baskets: Baskets, least: float, max_length: int) -> Iterator[tup
         known = (keys[others] == wanted).all(axis=1)
         members = np.column_stack([members[common[first]], last[second]])[known]
         subsets = common[np.column_stack([others, second, first])[known]]
-
-
-def _rows_of(baskets: Baskets, chosen: Bools) -> Baskets:
-    kept = chosen[baskets.holders]
-    offsets = offsets_of(kept.astype(np.int8))[baskets.offsets]
-    holders = (np.cumsum(chosen, dtype=np.int32) - 1)[baskets.holders[kept]]
-    return Baskets(
-        names=baskets.names,
-        rows=int(chosen.sum()),
-        holders=holders,
-        offsets=offsets,
-        visitors=np.diff(offsets),
-    )
 
 
 def _over_subsets(shorter: Floats, subsets: Ints) -> Floats:

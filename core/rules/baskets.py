@@ -93,6 +93,28 @@ class Baskets:
         parts = [self.holders[start:end] for start, end in bounds]
         return np.concatenate([self.holders[:0], *parts])
 
+    def with_items(self, items: Ints) -> "Baskets":
+        """The table of only these items, which must rise."""
+        return Baskets(
+            names=tuple(self.names[item] for item in items),
+            rows=self.rows,
+            holders=self.holders_of(items),
+            offsets=offsets_of(self.counts[items]),
+            visitors=self.visitors[items],
+        )
+
+    def with_rows(self, chosen: Bools) -> "Baskets":
+        """The table of only these rows. Each counts as a visitor of its own."""
+        kept = chosen[self.holders]
+        offsets = offsets_of(kept.astype(np.int8))[self.offsets]
+        return Baskets(
+            names=self.names,
+            rows=int(chosen.sum()),
+            holders=(np.cumsum(chosen, dtype=np.int32) - 1)[self.holders[kept]],
+            offsets=offsets,
+            visitors=np.diff(offsets),
+        )
+
     def columns(self, items: Ints) -> Bits:
         """The items' packed columns."""
         if self.rows * len(self.names) > _CACHED_CELLS:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from veilflow.core.analysis.rules import baskets_of
-from veilflow.core.arrays import offsets_of
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError
 from veilflow.core.evaluation.lab import parameters
@@ -37,15 +36,7 @@ def released_baskets(data: Dataset) -> Baskets:
     def build() -> Baskets:
         baskets = baskets_of(data)
         items, _ = common_items(baskets, MIN_VISITORS.check(MIN_VISITORS.default))
-        if len(items) == len(baskets.names):
-            return baskets
-        return Baskets(
-            names=tuple(baskets.names[item] for item in items),
-            rows=baskets.rows,
-            holders=baskets.holders_of(items),
-            offsets=offsets_of(baskets.counts[items]),
-            visitors=baskets.visitors[items],
-        )
+        return baskets if len(items) == len(baskets.names) else baskets.with_items(items)
 
     return data.derive("released baskets", build)
 
