@@ -13,9 +13,9 @@ from veilflow.core.errors import ParameterError
 from veilflow.core.evaluation.advice import Advice
 from veilflow.core.evaluation.flags import short_shares
 from veilflow.core.evaluation.forecast import Forecast, Forecaster
+from veilflow.core.evaluation.spending import mechanism_for, typical_frequency
 from veilflow.core.rules import parameters
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.cutting import usual_longest
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.plan import check_has_items, common_items
 
@@ -26,21 +26,6 @@ _SESSIONS = [digits * 10**power for power in range(9) for digits in range(10, 10
 _CUTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 32, 48, 64)
 _FEWEST_VISITORS = parameters.MIN_VISITORS.check(parameters.MIN_VISITORS.default)
 Step = TypeVar("Step", int, float)
-
-
-def mechanism_for(
-    baskets: Baskets, epsilon: object, *, unit: object, best: bool, max_items: object = None
-) -> tuple[Mechanism, int | None]:
-    """The best mechanism, or symmetric MASK, that spends `epsilon` on the unit; and the cut.
-
-    Rows must be cut to that many items, unless it is None. For one item the two are the same.
-    """
-    spent = parameters.ACCEPTED_EPSILON.check(epsilon)
-    if parameters.UNIT.check(unit) == "item":
-        return _symmetric(spent), None
-    longest = usual_longest(baskets) if max_items is None else parameters.MAX_ITEMS.check(max_items)
-    cut = longest if 2 * longest <= len(baskets.names) else None
-    return _for_session(spent, len(baskets.names), cut, _frequency(baskets) if best else None), cut
 
 
 def advise(
@@ -81,15 +66,18 @@ def advise(
     columns, _ = common_items(baskets, _FEWEST_VISITORS)
     forecaster = data.derive("forecasters", lambda: _forecasters(baskets, columns))(least, length)
     choices = _Choices(
-        forecaster, unit, len(columns), _frequency(baskets), wanted_f1, wanted_margin
+        forecaster, unit, len(columns), typical_frequency(baskets), wanted_f1, wanted_margin
     )
 
     steps = [step for step in _EPSILONS if step <= allowed.high]
     least_epsilon = choices.least_epsilon(steps) if has_target else None
     spent = given or least_epsilon or allowed.high
     longest = choices.best_cut(spent)
-    p, r = short_shares(choices.mechanism(spent, longest))
-    mechanism = _symmetric(spent) if unit == "item" else Mechanism.srrcr(p, r)
+    mechanism = choices.mechanism(spent, longest)
+    p, r = short_shares(mechanism)
+    if unit == "session":
+        # Its flags are the rounded shares.
+        mechanism = Mechanism.srrcr(p, r)
     if not mechanism.keep:
         raise ParameterError(f"At an epsilon of {spent:g} nothing could be estimated. Raise it.")
     needed = choices.least_sessions(given) if given and has_target else (None, None)
@@ -136,9 +124,10 @@ class _Choices:
         return [*(cut for cut in lengths if 2 * cut <= self.columns), None]
 
     def mechanism(self, epsilon: float, longest: int | None, *, best: bool = True) -> Mechanism:
-        if self.unit == "item":
-            return _symmetric(epsilon)
-        return _for_session(epsilon, self.columns, longest, self.frequency if best else None)
+        frequency = self.frequency if best else None
+        return mechanism_for(
+            epsilon, unit=self.unit, columns=self.columns, longest=longest, frequency=frequency
+        )
 
     def forecast(self, epsilon: float, longest: int | None, rows: int | None = None) -> Forecast:
         return self.forecaster.forecast(self.mechanism(epsilon, longest), longest, rows=rows)
@@ -186,24 +175,3 @@ def _forecasters(baskets: Baskets, columns: Ints) -> Callable[[float, int], Fore
         return Forecaster.of(baskets, columns, support=support, max_length=max_length)
 
     return forecaster
-
-
-def _symmetric(epsilon: float) -> Mechanism:
-    return Mechanism.for_epsilon(min(epsilon, parameters.EPSILON.high))
-
-
-def _for_session(
-    epsilon: float, columns: int, longest: int | None, frequency: float | None
-) -> Mechanism:
-    """Two cut rows differ in at most `longest` 1s each way; two whole ones in every column."""
-    if longest is None:
-        return _symmetric(epsilon / max(columns, 1))
-    if frequency is None:
-        return _symmetric(epsilon / (2 * longest))
-    return Mechanism.for_budget(epsilon / longest, frequency=frequency)
-
-
-def _frequency(baskets: Baskets) -> float:
-    """That of the item behind a typical 1, so that a long tail of rare items does not count."""
-    shares = baskets.counts / max(baskets.rows, 1)
-    return float(shares @ shares / shares.sum()) if shares.any() else 0.0

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from veilflow.core.dataset import Dataset
-from veilflow.core.evaluation.adviser import advise, mechanism_for
+from veilflow.core.evaluation.adviser import advise
 from veilflow.core.evaluation.flags import as_flags, short_shares
 from veilflow.core.evaluation.lab.parameters import KEEPING_ORDER, METHOD_LABELS
 from veilflow.core.evaluation.lab.sessions import released_baskets
+from veilflow.core.evaluation.spending import mechanism_for, typical_frequency
 from veilflow.core.rules.cutting import usual_longest
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.paper import PAPER_SETTINGS
-from veilflow.core.rules.parameters import MAX_ITEMS
 
 MEMORY = {
     "link": "each page or street alone",
@@ -127,19 +128,18 @@ def _releases(data: Dataset, unit: str, settings: Mapping[str, Any]) -> Iterator
             low, high = (keep, high) if fits else (low, keep)
         return _with_keep(own, low)
 
+    columns, typical = len(baskets.names), typical_frequency(baskets)
     for epsilon in settings["epsilon"][unit]:
         # All get the cut that the adviser expects to do best at this ε.
         cut = None if unit == "item" else advise(data, epsilon=epsilon, unit=unit, **sought).longest
-        for method in ("best", "best-em", "mask"):
-            mechanism, longest = mechanism_for(
-                baskets, epsilon, unit=unit, best=method != "mask", max_items=cut or MAX_ITEMS.high
+        option = partial(Option, unit=unit, epsilon=epsilon, max_items=cut)
+        for method, frequency in (("best", typical), ("best-em", typical), ("mask", None)):
+            mechanism = mechanism_for(
+                epsilon, unit=unit, columns=columns, longest=cut, frequency=frequency
             )
-            option = Option(
-                method=method, unit=unit, epsilon=epsilon, mechanism=mechanism, max_items=longest
-            )
-            yield option
+            yield option(method=method, mechanism=mechanism)
         if math.isfinite(own.epsilon):
-            yield replace(option, method="srrcr", mechanism=scaled(epsilon, longest))
+            yield option(method="srrcr", mechanism=scaled(epsilon, cut))
     if own.keep:
         yield as_given("srrcr", "as set", own)
     for name, (p, r) in PAPER_SETTINGS.items():

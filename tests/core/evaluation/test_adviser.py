@@ -7,8 +7,9 @@ import pytest
 import veilflow
 from veilflow.core.analysis.rules import public_baskets
 from veilflow.core.errors import InputError, LimitError, ParameterError
-from veilflow.core.evaluation.adviser import advise, mechanism_for
+from veilflow.core.evaluation.adviser import advise
 from veilflow.core.evaluation.forecast import Forecaster
+from veilflow.core.evaluation.spending import mechanism_for
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.release import preview
@@ -141,13 +142,13 @@ def test_with_nothing_to_find_no_target_is_met(data):
     assert "No item reaches" in advice.summary
 
 
-@pytest.mark.parametrize("best", [True, False])
-@pytest.mark.parametrize("max_items", [None, 1, 2, 3])
-def test_a_sessions_epsilon_holds_by_enumeration(best, max_items):
-    baskets = baskets_of([["a"]] * 20 + [["b"], ["c"], list("abcde")] * 3)
-    mechanism, longest = mechanism_for(baskets, 3, unit="session", best=best, max_items=max_items)
+@pytest.mark.parametrize("frequency", [0.5, 0.05, None])
+@pytest.mark.parametrize("longest", [None, 1, 2])
+def test_a_sessions_epsilon_holds_by_enumeration(frequency, longest):
+    table = {"columns": 5, "longest": longest, "frequency": frequency}
+    mechanism = mechanism_for(3, unit="session", **table)
     assert 3 - 1e-6 < enumerated_epsilon(mechanism, 5, longest) <= 3
-    assert mechanism_for(baskets, 3, unit="item", best=best) == (Mechanism.for_epsilon(3), None)
+    assert mechanism_for(3, unit="item", **table) == Mechanism.for_epsilon(3)
 
 
 def test_the_best_mechanism_halves_masks_error_on_sparse_pairs():
