@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextvars import copy_context
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -18,12 +19,13 @@ from veilflow.core.evaluation.lab.methods import Option, options_for
 from veilflow.core.evaluation.lab.sessions import released_baskets, sessions_to_compare
 from veilflow.core.evaluation.lab.trials import Trials
 from veilflow.core.evaluation.observer import Observation, observe
-from veilflow.core.progress import report
+from veilflow.core.progress import report, watching
 from veilflow.core.results import listing, percent
 from veilflow.core.routes.exposure import Exposure, exposure
 from veilflow.core.rules.parameters import P, R
 
 ERRORS_LISTED = 50
+_WORK = "Comparing methods"
 
 
 def compare(
@@ -95,7 +97,9 @@ class Sweep:
 
     def run(self) -> None:
         """A first draw of everything comes before any second one, so the whole picture is early."""
-        with self._lock:
+        # The steps within report the sweep's progress, not their own, and can still be cancelled.
+        caller = copy_context()
+        with self._lock, watching(lambda *_: caller.run(report, _WORK, self.done)):
             self._run()
 
     def _run(self) -> None:
@@ -105,7 +109,7 @@ class Sweep:
         trials = Trials(self._judge, 0)
         for done, (seed, option) in enumerate(turns):
             self.done = max(self.done, done / len(turns))
-            report("Comparing methods", self.done)
+            report(_WORK, self.done)
             point = self._points.get(option)
             if option in self._failures or (point and len(point.draws) > seed):
                 continue
@@ -115,7 +119,7 @@ class Sweep:
             except VeilflowError as error:
                 self._failures[option] = str(error)
         self.done = 1
-        report("Comparing methods", 1)
+        report(_WORK, 1)
 
     def _record(self, option: Option, verdict: Verdict) -> None:
         scores: list[Accuracy] = [verdict.accuracy(n) for n in range(self._judge.longest + 1)]

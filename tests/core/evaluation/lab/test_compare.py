@@ -187,6 +187,16 @@ def test_a_cancelled_sweep_says_so_and_ends_with_the_same_numbers(data, result):
     assert sweep.result().to_dict() == result.to_dict()
 
 
+def test_progress_is_that_of_the_whole_sweep(data):
+    told = []
+    with watching(lambda *step: told.append(step)):
+        veilflow.compare(data, only="best", **SETTINGS)
+    works, shares_done = zip(*told, strict=True)
+    assert set(works) == {"Comparing methods"}
+    assert list(shares_done) == sorted(shares_done)
+    assert shares_done[-1] == 1
+
+
 def test_a_method_past_a_limit_is_left_out_by_name(data, monkeypatch):
     monkeypatch.setattr("veilflow.core.routes.containing.MOST_CANDIDATES", 3)
     result = veilflow.compare(data, only="mask,private-counters", support=SUPPORT, epsilon=6)
