@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain, repeat
 from typing import Any
 
-from veilflow.core.analysis.sessions import LongResult
+from veilflow.core.analysis.long_results import LongResult
 from veilflow.core.errors import ParameterError
 from veilflow.core.formats.export_cells import batches_of_columns, cell, flat
 from veilflow.core.formats.export_geojson import geojson_bytes

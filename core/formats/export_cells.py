@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from veilflow.core.analysis.sessions import batches_of
+from veilflow.core.analysis.long_results import batches_of
 from veilflow.core.analysis.volumes import LinkVolumes
 from veilflow.core.arrays import Ints
 from veilflow.core.results import Result

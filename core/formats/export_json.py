@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from veilflow.core.analysis.sessions import BATCH_ROWS
+from veilflow.core.analysis.long_results import BATCH_ROWS
 from veilflow.core.progress import report
 
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from veilflow.core.analysis.sessions import BATCH_ROWS
+from veilflow.core.analysis.long_results import BATCH_ROWS
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.formats.containers import only_file, sources_at
