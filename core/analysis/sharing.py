@@ -12,8 +12,9 @@ from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.partitions import Split
 from veilflow.core.results import amount, percent
+from veilflow.core.routes.adding import added_by_name
 from veilflow.core.routes.counters import Counters
-from veilflow.core.routes.counting import Memory, added_by_name, count_trips, fixed_level
+from veilflow.core.routes.counting import Memory, count_trips, fixed_level
 from veilflow.core.routes.folding import (
     OTHER,
     Tally,

@@ -1,14 +1,15 @@
 """Reduce whole trips or sessions to counters, which is all that the miner then sees."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, sum_by
+from veilflow.core.arrays import Ints
 from veilflow.core.routes import parameters
-from veilflow.core.routes.counters import OUTSIDE, SILENT, Counters
+from veilflow.core.routes.adding import added_rows
+from veilflow.core.routes.counters import JOINTS, OUTSIDE, SILENT, Counters
 from veilflow.core.routes.network import Network
 from veilflow.core.sequences import Sequences
 
@@ -99,7 +100,7 @@ def tally(trips: Sequences, states: tuple[str, ...], state: Ints, origin: Ints) 
         ends = np.array([OUTSIDE, idle])
         rows.append((ends, ends[::-1], np.full(2, SILENT), np.full(2, count)))
 
-    source, target, emitted, counts = _added(rows)
+    source, target, emitted, counts = added_rows(rows)
     return Counters(
         states=states,
         symbols=trips.names,
@@ -121,63 +122,6 @@ def states_at(
     if level == "link":
         return network.junctions if network else ("(anywhere)",), state, origin
     keys, state = np.unique(state, return_inverse=True)
-    spelled, joint = (*names, "(start)"), " > " if level == "turn2" else " … "
+    spelled, joint = (*names, "(start)"), JOINTS[level]
     pairs = (divmod(key, len(names)) for key in keys.tolist())
     return tuple(spelled[before] + joint + names[now] for before, now in pairs), state, origin
-
-
-def added_by_name(all_counters: Iterable[Counters]) -> Counters:
-    """Their sum, in order of names: that of first appearance would tell who came first.
-
-    They must have the same symbols. Unused names and counts of 0 go.
-    """
-    codes: dict[str, int] = {}
-    waiting: list[tuple[Ints, Ints, Ints, Floats]] = []
-    for one in all_counters:
-        symbols = one.symbols
-        state = np.array([*(codes.setdefault(name, len(codes)) for name in one.states), OUTSIDE])
-        waiting.append((state[one.source], state[one.target], one.symbol, one.count))
-        if sum(len(rows[0]) for rows in waiting) > 2 * len(waiting[0][0]):
-            waiting = [_added(waiting)]
-    source, target, symbol, count = _added(waiting)
-    states, state_rank, symbol_rank = tuple(codes), _ranks(tuple(codes)), _ranks(symbols)
-    order = np.lexsort((symbol_rank[symbol], state_rank[target], state_rank[source]))
-    order = order[count[order] != 0]
-    ends, states = _as_they_come(np.column_stack([source[order], target[order]]).ravel(), states)
-    symbol, symbols = _as_they_come(symbol[order], symbols)
-    return Counters(
-        states=states,
-        symbols=symbols,
-        source=ends[::2].copy(),
-        target=ends[1::2].copy(),
-        symbol=symbol,
-        count=count[order],
-    )
-
-
-def _added(rows: Sequence[tuple[Ints, Ints, Ints, Floats]]) -> tuple[Ints, Ints, Ints, Floats]:
-    """Each distinct source, target and symbol, in that order, with its total count."""
-    source, target, symbol, count = map(np.concatenate, zip(*rows, strict=True))
-    targets, symbols = int(target.max(initial=0)) + 2, int(symbol.max(initial=0)) + 2
-    pairs = (source + 1) * targets + target + 1
-    if (int(pairs.max(initial=0)) + 1) * symbols >= 2**63:
-        pairs = np.unique(pairs, return_inverse=True)[1]
-    keys, row = np.unique(pairs * symbols + symbol + 1, return_inverse=True)
-    one = np.empty(len(keys), dtype=np.int64)
-    one[row] = np.arange(len(row))
-    return source[one], target[one], symbol[one], sum_by(row, count, len(keys))
-
-
-def _ranks(names: Sequence[str]) -> Ints:
-    """Each name's place in sorted order, and -1 for the code -1."""
-    ranks = np.full(len(names) + 1, -1)
-    ranks[sorted(range(len(names)), key=names.__getitem__)] = np.arange(len(names))
-    return ranks
-
-
-def _as_they_come(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
-    """The used names in order of appearance, and the codes for them. The code -1 stays."""
-    used, first = np.unique(codes[codes >= 0], return_index=True)
-    used, recoding = used[np.argsort(first)], np.full(len(names) + 1, -1)
-    recoding[used] = np.arange(len(used))
-    return recoding[codes], tuple(names[code] for code in used.tolist())
