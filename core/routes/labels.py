@@ -12,10 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dgetri
 from scipy.sparse import csc_array, csr_array
-from scipy.sparse.linalg import SuperLU, splu
+from scipy.sparse.linalg import SuperLU
 
 from veilflow.core.arrays import Floats, Ints, offsets_of, sum_by
 from veilflow.core.progress import report
+from veilflow.core.routes.factors import factorised
 from veilflow.core.routes.graphs import reached_from_last
 
 WORK = "Finding frequent pairs"
@@ -23,18 +24,6 @@ _MOST_CORE = 1_500
 # The search for large products leaves out up to this share of their least value, on each side.
 _SLACK = 0.12
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 1_000, 2_000_000
-
-
-def factorised(matrix: csc_array, order: str) -> SuperLU:
-    # Diagonal dominance makes pivoting needless, which keeps the factors sparse.
-    return splu(
-        matrix,
-        permc_spec=order,
-        diag_pivot_thresh=0,
-        options={"SymmetricMode": True},
-        panel_size=1,
-        relax=1,
-    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,7 @@ from veilflow.core.errors import InputError, LimitError
 from veilflow.core.progress import report
 from veilflow.core.routes.banded import BandedFactors
 from veilflow.core.routes.excursions import Excursions
-from veilflow.core.routes.labels import factorised
-from veilflow.core.routes.lasting import Lasting
+from veilflow.core.routes.factors import Lasting, factorised
 
 # Rounding errors grow in step with the length of a trip. Up to this they stay below 10⁻⁸.
 LONGEST_TRIP = 1e7

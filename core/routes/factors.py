@@ -1,4 +1,4 @@
-"""Factors that outlive the thread that asked for them.
+"""Sparse LU factors, and a holder in which they outlive the thread that asked for them.
 
 SciPy frees a SuperLU's memory only in the thread that made it, and silently loses it in any other.
 So in a server, one thread makes them all, and each goes back there to be freed.
@@ -9,7 +9,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from scipy.sparse.linalg import SuperLU
+from scipy.sparse import csc_array
+from scipy.sparse.linalg import SuperLU, splu
 
 _tasks: SimpleQueue[Callable[[], object]] = SimpleQueue()
 _starting = threading.Lock()
@@ -21,6 +22,18 @@ def _serve() -> None:
 
 
 _keeper = threading.Thread(target=_serve, name="factors", daemon=True)
+
+
+def factorised(matrix: csc_array, order: str) -> SuperLU:
+    # Diagonal dominance makes pivoting needless, which keeps the factors sparse.
+    return splu(
+        matrix,
+        permc_spec=order,
+        diag_pivot_thresh=0,
+        options={"SymmetricMode": True},
+        panel_size=1,
+        relax=1,
+    )
 
 
 class Lasting:
