@@ -8,7 +8,6 @@ import tempfile
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -102,14 +101,6 @@ class OneMachine(Workers):
         return Held(partial(_itself, value), 0)
 
 
-@dataclass(frozen=True)
-class Placement:
-    """Who reads a log, and whether its sessions come back whole or stay with them as a `Split`."""
-
-    workers: Workers
-    is_whole: bool = True
-
-
 @dataclass(frozen=True, eq=False)
 class Split:
     """Sequences in parts that share no visitor. The names are here, and not in the parts."""
@@ -125,20 +116,6 @@ class Split:
         hands = 1 if as_one else workers.parts_for(_VIEW_BYTES * len(whole.symbols))
         pieces = workers.deal("", _dealt_by_owner, [(bare, hands)])
         return cls(workers, [piece for (piece,) in pieces], whole.names, whole.visitors)
-
-
-@contextmanager
-def placed(scheduler: object, *, is_whole: bool = True) -> Iterator[Placement]:
-    """On the Dask scheduler at this address, or on this machine for None. A placement stays."""
-    if isinstance(scheduler, Placement):
-        yield scheduler
-    elif scheduler is None:
-        yield Placement(OneMachine(), is_whole)
-    else:
-        from veilflow.core.cluster import connected
-
-        with connected(scheduler) as cluster:
-            yield Placement(cluster, is_whole)
 
 
 def rows_by_hand(hand: Ints, hands: int) -> list[Ints]:

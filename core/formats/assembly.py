@@ -13,7 +13,8 @@ from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Named, Parts
 from veilflow.core.formats.row_accounts import added
 from veilflow.core.formats.tables import quoted
-from veilflow.core.partitions import OneMachine, Placement
+from veilflow.core.partitions import OneMachine
+from veilflow.core.placement import Placement
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.street_counts import StreetCounts
 from veilflow.core.sequences import Sequences

@@ -35,7 +35,7 @@ from veilflow.core.formats.parts import Parts
 from veilflow.core.formats.registry import FALLBACK, FORMATS, MAPS, format_of
 from veilflow.core.formats.sources import Source
 from veilflow.core.formats.unpacking import check_size
-from veilflow.core.partitions import Placement, placed
+from veilflow.core.placement import Placement, placed
 from veilflow.core.progress import report
 
 

@@ -15,7 +15,8 @@ from veilflow.core.formats.logs.lines import TOO_LONG
 from veilflow.core.formats.logs.shared_files import openers
 from veilflow.core.formats.parameters import MAX_REJECTS, ReadOptions
 from veilflow.core.formats.sources import Source
-from veilflow.core.partitions import Held, OneMachine, Placement, Split
+from veilflow.core.partitions import Held, OneMachine, Split
+from veilflow.core.placement import Placement
 from veilflow.core.results import counted, listing
 from veilflow.core.weblog.naming import find_sessions
 from veilflow.core.weblog.parameters import REASONS

@@ -6,7 +6,7 @@ from veilflow.core.analysis.sharing import way_to_count
 from veilflow.core.dataset import Dataset
 from veilflow.core.formats.parameters import READ_OPTIONS
 from veilflow.core.formats.reading import read
-from veilflow.core.partitions import placed
+from veilflow.core.placement import placed
 
 
 def count_logs(*sources: object, scheduler: str | None = None, **settings: Any) -> Dataset:
