@@ -68,7 +68,7 @@ def measure(work, *, prepare=tuple, budget=1.0, most=25):
         result = work(*given)
         times.append(time.process_time() - started)
         if len(times) == 1:
-            added = memory_of(os.getpid()) - before
+            added = max(memory_of(os.getpid()) - before, 0)
     return result, Cost(min(times), added)
 
 

@@ -28,7 +28,7 @@ def first_screens(browser):
         dashboard = Dashboard(browser, address)
         page = dashboard.page
         page.goto(address, wait_until="commit")
-        page.wait_for_function("document.querySelector('#routes-rows tbody tr')")
+        page.wait_for_function("document.querySelector('#routes-rows .route')")
         routes = time.perf_counter() - start
         expect(dashboard.shown(".fitting progress")).to_have_count(0)
         page.wait_for_timeout(1500)

@@ -1,8 +1,8 @@
 """Each command, page and tool at a usual size and at ten times that, from files.
 
 A row is of the larger size, and gives the growth. A command is a whole process, by CPU time. In the
-browser it is the clock's time from opening an address until nothing is at work any more, on a server
-that has answered the rows above it.
+browser it is the clock's time from opening an address until nothing is at work any more, on a
+server that has answered the rows above it.
 """
 
 import subprocess
