@@ -48,6 +48,16 @@ class Sequences:
         return np.diff(self.offsets)
 
     @property
+    def multiples(self) -> Floats:
+        """The weights, or a 1 for each sequence."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def row_of_steps(self) -> Ints:
+        """The number of the sequence that each step is in."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
     def total(self) -> float:
         """The number of trips or sessions, with weights."""
         return float(len(self) if self.weights is None else self.weights.sum())

@@ -20,6 +20,7 @@ from veilflow.core.results import counted, percent
 from veilflow.core.routes.exposure import Exposure
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.wording import label
+from veilflow.core.rules.plan import too_noisy
 
 
 def scores(result: Comparison, point: Point) -> Markup:
@@ -73,10 +74,12 @@ def revealed(point: Point) -> Markup:
     return joined([tag("h3", "What an observer learns"), tag("p", bound)])
 
 
-def command(point: Point) -> Markup:
+def command(result: Comparison, point: Point) -> Markup:
     option = point.option
     if not option.command:
         return Markup()
+    if option.mechanism and too_noisy(option.mechanism, int(result.sessions)):
+        return tag("p.help", "With so few sessions, a release this noisy would be refused.")
     mining = "Mine the release with --estimate em." if option.uses_em else None
     # A line may break only before a flag.
     parts = (tag("span", part) + " " for part in re.split(" (?=-)", option.command))

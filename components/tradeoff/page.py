@@ -96,7 +96,7 @@ def _detail(request: Request, result: Comparison, point: Point | None) -> Markup
             tag("div.bar", tag("h2", point.option.label), carry),
             detail.scores(result, point),
             detail.revealed(point),
-            detail.command(point),
+            detail.command(result, point),
             detail.errors(result, point, request.data.network, most=ERRORS_LISTED),
         ]
     )

@@ -64,7 +64,7 @@ def _sections(data: Dataset, result: Comparison) -> Iterator[Markup]:
     if pick := result.recommended:
         yield tag("h2", f"The choice: {pick.point.option.label}")
         yield detail.scores(result, pick.point)
-        yield detail.revealed(pick.point) + detail.command(pick.point)
+        yield detail.revealed(pick.point) + detail.command(result, pick.point)
         yield detail.errors(result, pick.point, data.network, most=_ERRORS_LISTED)
     for unit, words in UNITS.items():
         if result.frontier(unit):

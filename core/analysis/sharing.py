@@ -18,8 +18,6 @@ from veilflow.core.routes.counting import Memory, count_trips, fixed_level
 from veilflow.core.routes.folding import (
     OTHER,
     Tally,
-    trip_of_steps,
-    weights_of,
     with_stand_in,
     without_symbols,
 )
@@ -195,8 +193,8 @@ def _use(trips: Split) -> _Use:
 
 
 def _use_in(part: Folding) -> tuple[Ints, _Use]:
-    trips, weights = part.trips, weights_of(part.trips)
-    tally = Tally.of(trips.symbols, trip_of_steps(trips), trips)
+    trips, weights = part.trips, part.trips.multiples
+    tally = Tally.of(trips.symbols, trips.row_of_steps, trips)
     visits = sum_by(trips.symbols, np.repeat(weights, trips.lengths), 0)[tally.keys]
     empty = np.flatnonzero(trips.lengths == 0)
     people = Tally.of(np.zeros_like(empty), empty, trips).people.sum()

@@ -7,24 +7,27 @@ from functools import lru_cache, partial
 from typing import TypeVar
 
 from veilflow.core.analysis.rules import public_baskets
-from veilflow.core.arrays import Ints
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import ParameterError
 from veilflow.core.evaluation.advice import Advice
 from veilflow.core.evaluation.flags import short_shares
 from veilflow.core.evaluation.forecast import Forecast, Forecaster
-from veilflow.core.evaluation.spending import mechanism_for, typical_frequency
+from veilflow.core.evaluation.length_groups import LengthGroups
+from veilflow.core.evaluation.spending import (
+    FEWEST_VISITORS,
+    mechanism_for,
+    released_items,
+    typical_frequency,
+)
 from veilflow.core.rules import parameters
-from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.mechanism import Mechanism
-from veilflow.core.rules.plan import check_has_items, common_items
+from veilflow.core.rules.plan import check_has_items
 
 # Answers have two digits: ε from 0.01 up, and from 10 sessions to ten billion.
 _EPSILONS = [float(f"{digits}e{power}") for power in range(-3, 1) for digits in range(10, 100)]
 _EPSILONS.append(100.0)
 _SESSIONS = [digits * 10**power for power in range(9) for digits in range(10, 100)]
 _CUTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 32, 48, 64)
-_FEWEST_VISITORS = parameters.MIN_VISITORS.check(parameters.MIN_VISITORS.default)
 Step = TypeVar("Step", int, float)
 
 
@@ -63,8 +66,9 @@ def advise(
         raise ParameterError("Give the epsilon you can accept, or the f1 or margin you need.")
     baskets = public_baskets(data)
     check_has_items(baskets)
-    columns, _ = common_items(baskets, _FEWEST_VISITORS)
-    forecaster = data.derive("forecasters", lambda: _forecasters(baskets, columns))(least, length)
+    columns = released_items(baskets)
+    groups = data.derive("length groups", lambda: LengthGroups.of(baskets, columns))
+    forecaster = data.derive("forecasters", lambda: _forecasters(groups))(least, length)
     choices = _Choices(
         forecaster, unit, len(columns), typical_frequency(baskets), wanted_f1, wanted_margin
     )
@@ -153,7 +157,7 @@ class _Choices:
 
     def least_sessions(self, epsilon: float) -> tuple[int | None, int | None]:
         # Among fewer, a frequent item has too few visitors to be released at all.
-        fewest = _FEWEST_VISITORS / self.forecaster.support
+        fewest = FEWEST_VISITORS / self.forecaster.support
         steps = _SESSIONS[bisect_left(_SESSIONS, min(fewest, self.forecaster.rows)) :]
         return self._least(steps, lambda cut, rows: self.meets(epsilon, cut, rows))
 
@@ -169,9 +173,9 @@ class _Choices:
         return (steps[end] if end < len(steps) else None), winner
 
 
-def _forecasters(baskets: Baskets, columns: Ints) -> Callable[[float, int], Forecaster]:
+def _forecasters(groups: LengthGroups) -> Callable[[float, int], Forecaster]:
     @lru_cache(maxsize=4)
     def forecaster(support: float, max_length: int) -> Forecaster:
-        return Forecaster.of(baskets, columns, support=support, max_length=max_length)
+        return Forecaster.of(groups, support=support, max_length=max_length)
 
     return forecaster

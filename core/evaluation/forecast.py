@@ -4,27 +4,19 @@ Each estimate is taken as normal, with its exact mean and variance, and independ
 An itemset is listed if it and all its subsets reach the support and stand out from 0.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from veilflow.core.arrays import Bools, Floats, Ints, ranges, sum_by
-from veilflow.core.errors import LimitError
+from veilflow.core.arrays import Bools, Floats, Ints
+from veilflow.core.evaluation.length_groups import LengthGroups
 from veilflow.core.results import Z_95
-from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.bits import words_for
-from veilflow.core.rules.cutting import chance_kept, row_lengths
+from veilflow.core.rules.cutting import chance_kept
 from veilflow.core.rules.estimator import FALSE_DISCOVERY_RATE
 from veilflow.core.rules.mechanism import Mechanism
 
-MAX_CANDIDATES = 200_000
-# Candidates times words of 64 rows.
-MAX_WORK = 1_000_000_000
 # Itemsets below this part of the support are so seldom listed that their extensions are ignored.
 _FOLLOWED = 0.5
-# Rows of up to this many items are told apart by length. Longer ones are grouped, a fifth apart.
-EXACT_LENGTHS = 24
 # Where no itemset of a length is frequent, errors are given for this many of the commonest.
 _STAND_INS = 10
 
@@ -104,26 +96,16 @@ class Forecaster:
     _moments: dict[int | None, list[_Moments]] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(
-        cls, baskets: Baskets, columns: Ints, *, support: float, max_length: int
-    ) -> "Forecaster":
-        """A release holds only the `columns`, so frequent itemsets with other items are missed."""
-        lengths = row_lengths(baskets, columns)
-        steps = np.log(np.maximum(lengths / EXACT_LENGTHS, 1)) / np.log(1.2)
-        grades = np.minimum(lengths, EXACT_LENGTHS) + np.ceil(steps).astype(np.int64)
-        group = (np.cumsum(np.bincount(grades) > 0) - 1)[grades]
-        sizes = np.bincount(group)
-        groups = [baskets.with_rows(group == each) for each in range(len(sizes))]
+    def of(cls, groups: LengthGroups, *, support: float, max_length: int) -> "Forecaster":
+        """Frequent itemsets with items that are not among the groups' `columns` are missed."""
         levels = []
-        for members, subsets in _candidates(baskets, _FOLLOWED * support, max_length):
-            counts = np.column_stack([part.count(members) for part in groups]).astype(np.float64)
-            shares = counts.sum(axis=1) / baskets.rows
+        for members, subsets, counts in groups.candidates(_FOLLOWED * support, max_length):
+            shares = counts.sum(axis=1) / groups.rows
             frequent = shares >= support
             judged = np.flatnonzero(frequent) if frequent.any() else shares.argsort()[-_STAND_INS:]
-            released = np.logical_and.reduce(np.isin(members.T, columns))
+            released = np.logical_and.reduce(np.isin(members.T, groups.columns))
             levels.append(_Level(subsets, counts, frequent, released, judged))
-        means = sum_by(group, lengths.astype(np.float64), len(sizes)) / sizes
-        return cls(baskets.rows, support, int(lengths.max()), means, levels)
+        return cls(groups.rows, support, groups.longest_row, groups.lengths, levels)
 
     @property
     def frequent(self) -> int:
@@ -180,37 +162,6 @@ class Forecaster:
                 moments.append(_Moments(sums, level.counts @ (kept * (1 - kept)), bias, lost))
             self._moments[longest] = moments
         return self._moments[longest]
-
-
-def _candidates(baskets: Baskets, least: float, max_length: int) -> Iterator[tuple[Ints, Ints]]:
-    """Each item, and each extension by one item whose subsets all reach `least`.
-
-    For each length come the members, and where each subset stands in the length before.
-    """
-    members: Ints = np.arange(len(baskets.names))[:, None]
-    subsets: Ints = np.zeros_like(members)
-    room = MAX_CANDIDATES
-    while len(members):
-        yield members, subsets
-        if members.shape[1] == max_length:
-            return
-        common = np.flatnonzero(baskets.count(members) / baskets.rows >= least)
-        parent, last = subsets[common, -1], members[common, -1]
-        siblings = np.searchsorted(parent, parent, side="right") - np.arange(len(common)) - 1
-        room -= siblings.sum()
-        if room < 0 or (MAX_CANDIDATES - room) * words_for(baskets.rows) > MAX_WORK:
-            raise LimitError(
-                "There are too many itemsets at this support to predict the accuracy. Raise the "
-                "support or lower the maximum length."
-            )
-        first = np.repeat(np.arange(len(common)), siblings)
-        second = ranges(np.arange(len(common)) + 1, siblings)
-        keys = parent * len(baskets.names) + last
-        wanted = subsets[common[first], :-1] * len(baskets.names) + last[second, None]
-        others = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        known = (keys[others] == wanted).all(axis=1)
-        members = np.column_stack([members[common[first]], last[second]])[known]
-        subsets = common[np.column_stack([others, second, first])[known]]
 
 
 def _over_subsets(shorter: Floats, subsets: Ints) -> Floats:

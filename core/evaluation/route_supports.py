@@ -86,7 +86,7 @@ class TrueSupports:
         """Follow each pattern from its first symbol's first place in every trip that has it."""
         trips, (keys, trip_of) = self.trips, self._index
         size = len(trip_of)
-        weights = np.ones(len(trips)) if trips.weights is None else trips.weights
+        weights = trips.multiples
         symbol, place = np.divmod(keys[:-1], size)
         earliest = np.diff(symbol * len(trips) + trip_of[place], prepend=-1) != 0
         symbol, place = symbol[earliest], place[earliest]

@@ -81,9 +81,9 @@ def count_patterns(
 
 
 def _frequent_steps(sequences: Sequences, floor: float) -> _Steps:
-    weights = np.ones(len(sequences)) if sequences.weights is None else sequences.weights
+    weights = sequences.multiples
     share = weights / (sequences.total or 1)
-    trip = np.repeat(np.arange(len(sequences)), sequences.lengths)
+    trip = sequences.row_of_steps
     # Repeats count too, so this is only a bound on each symbol's support.
     possible = sum_by(sequences.symbols, share[trip], len(sequences.names)) >= floor
     kept = possible[sequences.symbols]

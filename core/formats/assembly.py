@@ -114,9 +114,7 @@ def joined_sequences(all_sequences: Sequence[Sequences]) -> Sequences:
         ]
         for some in all_sequences
     ]
-    weights = [
-        np.ones(len(some)) if some.weights is None else some.weights for some in all_sequences
-    ]
+    weights = [some.multiples for some in all_sequences]
     return Sequences(
         np.concatenate(symbols),
         offsets_of(np.concatenate([some.lengths for some in all_sequences])),

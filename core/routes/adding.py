@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, sum_by
+from veilflow.core.ordering import numbered
 from veilflow.core.routes.counters import OUTSIDE, Counters
 
 # Sources, targets, symbols and counts.
@@ -46,8 +47,8 @@ def added_rows(rows: Sequence[Rows]) -> Rows:
     targets, symbols = int(target.max(initial=0)) + 2, int(symbol.max(initial=0)) + 2
     pairs = (source + 1) * targets + target + 1
     if (int(pairs.max(initial=0)) + 1) * symbols >= 2**63:
-        pairs = np.unique(pairs, return_inverse=True)[1]
-    keys, row = np.unique(pairs * symbols + symbol + 1, return_inverse=True)
+        pairs = numbered(pairs)[1]
+    keys, row = numbered(pairs * symbols + symbol + 1)
     one = np.empty(len(keys), dtype=np.int64)
     one[row] = np.arange(len(row))
     return source[one], target[one], symbol[one], sum_by(row, count, len(keys))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, sum_by
+from veilflow.core.ordering import numbered
 from veilflow.core.results import amount, counted
 from veilflow.core.routes.counters import OUTSIDE, Counters
 from veilflow.core.routes.counting import tally
@@ -58,10 +59,10 @@ class _Steps:
 
     @classmethod
     def of(cls, trips: Sequences, kept: Bools | slice = slice(None)) -> "_Steps":
-        session = np.repeat(np.arange(len(trips)), trips.lengths)[kept]
+        session = trips.row_of_steps[kept]
         lengths = np.bincount(session)
         place = np.arange(len(session)) - (lengths.cumsum() - lengths)[session]
-        weights = np.ones(len(trips)) if trips.weights is None else trips.weights
+        weights = trips.multiples
         return cls(trips.symbols[kept].astype(np.int64), session, place, weights)
 
     def sessions_in(self, group: Ints, size: int, steps: Ints | slice = slice(None)) -> Floats:
@@ -104,7 +105,7 @@ def count_contexts(pages: Pages) -> tuple[Counters, str] | None:
         node = _assign(steps, splits, page_of, _gains(steps, splits, node, len(page_of)))
         if (node < size).all():
             break
-    used, state = np.unique(node, return_inverse=True)
+    used, state = numbered(node)
     contexts, rare = int(np.count_nonzero(used >= size)), bool(pages.rare_names)
     if not contexts and not rare:
         return None
@@ -133,7 +134,7 @@ def _splits(steps: _Steps, size: int) -> tuple[list[_Split], Ints]:
     live, node, page_of, splits = np.arange(len(steps.page)), steps.page, np.arange(size), []
     for clue in steps.clues():
         base = int(clue.max()) + 1
-        keys, part = np.unique(node * base + clue[live], return_inverse=True)
+        keys, part = numbered(node * base + clue[live])
         backed = steps.sessions_in(part, len(keys), live) >= LEAST_SESSIONS
         kept = backed[part]
         context = len(page_of) + (np.cumsum(backed) - 1)[part[kept]]
@@ -153,7 +154,7 @@ def _gains(steps: _Steps, splits: list[_Split], node: Ints, size: int) -> Floats
     weight, gains = steps.session_weight[steps.session], np.zeros(size)
 
     def chances(own: Ints, group: Ints) -> tuple[Floats, Ints]:
-        keys, cell = np.unique(group * (size + 1) + ahead[own], return_inverse=True)
+        keys, cell = numbered(group * (size + 1) + ahead[own])
         count, owner = sum_by(cell, weight[own], len(keys)), keys // (size + 1)
         seen = count > 0
         logs = np.zeros(len(keys))

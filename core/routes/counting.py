@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from veilflow.core.arrays import Ints
+from veilflow.core.ordering import numbered
 from veilflow.core.routes import parameters
 from veilflow.core.routes.adding import added_rows
 from veilflow.core.routes.counters import JOINTS, OUTSIDE, SILENT, Counters
@@ -80,7 +81,7 @@ def fixed_level(level: str) -> str:
 def tally(trips: Sequences, states: tuple[str, ...], state: Ints, origin: Ints) -> Counters:
     """Count the moves, given the state after each step and before each trip that takes one."""
     lengths, symbol = trips.lengths, trips.symbols.astype(np.int64)
-    weights = np.ones(len(trips)) if trips.weights is None else trips.weights
+    weights = trips.multiples
     moving = lengths > 0
     first, last = trips.offsets[:-1][moving], trips.offsets[1:][moving] - 1
 
@@ -121,7 +122,7 @@ def states_at(
         return names, state, origin
     if level == "link":
         return network.junctions if network else ("(anywhere)",), state, origin
-    keys, state = np.unique(state, return_inverse=True)
+    keys, state = numbered(state)
     spelled, joint = (*names, "(start)"), JOINTS[level]
     pairs = (divmod(key, len(names)) for key in keys.tolist())
     return tuple(spelled[before] + joint + names[now] for before, now in pairs), state, origin

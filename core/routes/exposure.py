@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, sum_by
+from veilflow.core.arrays import Ints
+from veilflow.core.ordering import numbered
 from veilflow.core.routes.counting import fixed_level, states_at, tally
 from veilflow.core.routes.network import Network
 from veilflow.core.sequences import Sequences
@@ -37,17 +38,20 @@ def exposure(trips: Sequences, level: str, network: Network | None) -> Exposure:
     if trips.weights is not None:
         trips = trips.take(np.flatnonzero(trips.weights))
     lengths, symbol = trips.lengths, trips.symbols.astype(np.int64)
-    weights = np.ones(len(trips)) if trips.weights is None else trips.weights
-    first, trip = trips.offsets[:-1][lengths > 0], np.repeat(np.arange(len(trips)), lengths)
+    weights = trips.multiples
+    first, trip = trips.offsets[:-1][lengths > 0], trips.row_of_steps
     states, state, origin = states_at(trips, fixed_level(level), network, symbol, first)
     previous = np.roll(state, 1)
     previous[first] = origin
+    is_repeated = np.repeat(weights > 1, lengths)
 
-    def own_steps(keys: Ints) -> Floats:
+    def own_steps(keys: Ints) -> Ints:
         """For each trip, its steps whose key no other trip has."""
-        _, one, key = np.unique(keys, return_index=True, return_inverse=True)
-        shared = np.bincount(key, (trip != trip[one][key]) | (weights[trip] > 1), len(one)) > 0
-        return sum_by(trip, (~shared[key]).astype(np.float64), len(trips))
+        distinct, key = numbered(keys)
+        one_trip, is_shared = np.empty_like(distinct), np.zeros(len(distinct), dtype=np.bool_)
+        one_trip[key] = trip
+        is_shared[key[(trip != one_trip[key]) | is_repeated]] = True
+        return np.bincount(trip[~is_shared[key]], minlength=len(trips))
 
     own, total = own_steps((previous + 1) * len(trips.names) + symbol), trips.total or 1
     counts = tally(trips, states, state, origin).count

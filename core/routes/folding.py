@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, sum_by
+from veilflow.core.ordering import numbered
 from veilflow.core.routes.counting import Memory
 from veilflow.core.sequences import Sequences
 
@@ -26,12 +27,12 @@ class Tally:
     @classmethod
     def of(cls, keys: Ints, trip: Ints, trips: Sequences) -> "Tally":
         """A visitor counts once for a key, and so does a trip where visitors are unknown."""
-        distinct, codes = np.unique(keys, return_inverse=True)
+        distinct, codes = numbered(keys)
         pairs = (codes << 32) | (trip if trips.owners is None else trips.owners[trip])
         pairs.sort()
         pairs = pairs[np.diff(pairs, prepend=-1) != 0]
         is_weighted = trips.owners is None and trips.weights is not None
-        weights = weights_of(trips)[pairs & 0xFFFFFFFF] if is_weighted else np.ones(len(pairs))
+        weights = trips.multiples[pairs & 0xFFFFFFFF] if is_weighted else np.ones(len(pairs))
         return cls(distinct, sum_by(pairs >> 32, weights, len(distinct)))
 
     @classmethod
@@ -75,7 +76,7 @@ class Moves:
 
     def made(self) -> tuple[Ints, Ints]:
         """The keys of all that the trips do, and the trip of each."""
-        trip = trip_of_steps(self.trips)
+        trip = self.trips.row_of_steps
         keys = np.concatenate([self.steps, self.exits[self.last], self.entries])
         return keys, np.concatenate([trip, trip[self.last], trip[self.first]])
 
@@ -149,7 +150,7 @@ def cut_short(moves: Moves, common: Ints) -> Sequences | None:
     trips, (rare, stranded) = moves.trips, moves.rare(common)
     if not rare.any() and not stranded.any():
         return None
-    trip, place = trip_of_steps(trips), np.arange(len(rare))
+    trip, place = trips.row_of_steps, np.arange(len(rare))
     stop, last = trips.offsets[1:].copy(), np.full(len(trips), -1)
     np.minimum.at(stop, trip[rare], place[rare])
     exits = among(moves.exits, common) & (place < stop[trip])
@@ -163,17 +164,9 @@ def with_stand_in(trips: Sequences, other: int) -> Sequences:
     return replace(trips, symbols=symbols, offsets=offsets_of(np.maximum(trips.lengths, 1)))
 
 
-def trip_of_steps(trips: Sequences) -> Ints:
-    return np.repeat(np.arange(len(trips)), trips.lengths)
-
-
-def weights_of(trips: Sequences) -> Floats:
-    return np.ones(len(trips)) if trips.weights is None else trips.weights
-
-
 def _longest_runs(trips: Sequences, usable: Bools, starts_run: Bools) -> Bools:
     starts = starts_run | _firsts(trips)
-    run, trip = np.cumsum(starts) - 1, trip_of_steps(trips)[starts]
+    run, trip = np.cumsum(starts) - 1, trips.row_of_steps[starts]
     order = np.lexsort((-np.bincount(run, usable), trip))
     return usable & np.isin(run, order[np.diff(trip[order], prepend=-1) != 0])
 

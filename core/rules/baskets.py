@@ -8,9 +8,9 @@ import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of, ranges
 from veilflow.core.errors import InputError, LimitError
+from veilflow.core.ordering import ranges_before, stable_order
 from veilflow.core.progress import report
 from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, pack, words_for
-from veilflow.core.rules.ordering import ranges_before, stable_order
 from veilflow.core.sequences import Sequences
 
 # The most rows, and the most 1s, that weights may expand to.
@@ -105,8 +105,8 @@ class Baskets:
 
     def with_rows(self, chosen: Bools) -> "Baskets":
         """The table of only these rows. Each counts as a visitor of its own."""
-        kept = chosen[self.holders]
-        offsets = offsets_of(kept.astype(np.int8))[self.offsets]
+        kept = np.flatnonzero(chosen.take(self.holders))
+        offsets = kept.searchsorted(self.offsets)
         return Baskets(
             names=self.names,
             rows=int(chosen.sum()),

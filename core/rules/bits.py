@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veilflow.core.arrays import Floats, Ints
-from veilflow.core.rules.ordering import run_starts
+from veilflow.core.ordering import run_starts
 
 Bits = NDArray[np.uint64]
 ALL_ONES = np.uint64(2**64 - 1)

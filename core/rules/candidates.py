@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from veilflow.core.arrays import Ints, offsets_of, ranges
+from veilflow.core.ordering import run_starts
 from veilflow.core.rules.counting import CANDIDATE_WORK, Budget, Counter
 from veilflow.core.rules.levels import Candidates
-from veilflow.core.rules.ordering import run_starts
 from veilflow.core.rules.release import Release
 
 _BATCH_CANDIDATES = 20_000

@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, offsets_of
+from veilflow.core.ordering import run_starts
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import MAX_PACKED_CELLS, Bits, count_extensions, words_for
 from veilflow.core.rules.merging import merge_equal, merge_neighbours
-from veilflow.core.rules.ordering import run_starts
 from veilflow.core.rules.release import Cells, Release
 from veilflow.core.rules.sparse import Companions, Projection
 

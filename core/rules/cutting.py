@@ -7,9 +7,9 @@ import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, offsets_of
 from veilflow.core.entropy import Entropy
+from veilflow.core.ordering import earlier_equals, run_starts, stable_order
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.ordering import earlier_equals, run_starts, stable_order
 from veilflow.core.rules.parameters import MAX_ITEMS
 
 # The share of the 1s that the suggested length keeps.

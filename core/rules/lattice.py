@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.arrays import Ints
+from veilflow.core.ordering import stable_order
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import words_for
 from veilflow.core.rules.itemsets import NONE, Itemsets
-from veilflow.core.rules.ordering import stable_order
 from veilflow.core.rules.release import Release
 
 _MOST_ITEMS = 23

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.arrays import Bools, Floats, Ints, offsets_of
+from veilflow.core.ordering import stable_order
 from veilflow.core.progress import report
 from veilflow.core.rules.estimator import surely_reach
 from veilflow.core.rules.itemsets import NONE, Itemsets
 from veilflow.core.rules.notices import LevelTest
-from veilflow.core.rules.ordering import stable_order
 from veilflow.core.rules.release import Release
 
 

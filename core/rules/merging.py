@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, ranges
+from veilflow.core.ordering import run_starts
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import Bits, transpose, words_for
-from veilflow.core.rules.ordering import run_starts
 
 # A table is merged by neighbours if that leaves at most one row in so many.
 _LEAST_GAIN = 8

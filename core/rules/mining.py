@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.arrays import Floats
+from veilflow.core.ordering import stable_order
 from veilflow.core.rules import notices
 from veilflow.core.rules.bits import short_buffers
 from veilflow.core.rules.candidates import Search, singles
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.lattice import lattice_itemsets
 from veilflow.core.rules.levels import Candidates, Level, assemble
-from veilflow.core.rules.ordering import stable_order
 from veilflow.core.rules.parameters import LIMIT, MAX_LENGTH, SUPPORT
 from veilflow.core.rules.release import Release
 from veilflow.core.rules.sifting import sift

@@ -12,10 +12,10 @@ import numpy as np
 
 from veilflow.core.arrays import Ints
 from veilflow.core.entropy import Entropy, secure_words
+from veilflow.core.ordering import order_of_words
 from veilflow.core.progress import report
 from veilflow.core.rules.bits import ALL_ONES, Bits
 from veilflow.core.rules.mechanism import DRAW_BITS, SCALE, Mechanism
-from veilflow.core.rules.ordering import order_of_words
 
 # A prime, so that a preview's blocks do not line up with its columns.
 _BLOCK_WORDS = 8191

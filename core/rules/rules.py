@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints
+from veilflow.core.ordering import stable_order
 from veilflow.core.progress import report
 from veilflow.core.results import Result, plain
 from veilflow.core.rules import notices
 from veilflow.core.rules.estimator import ratio_interval, rule_covariances
 from veilflow.core.rules.itemsets import Itemsets
-from veilflow.core.rules.ordering import stable_order
 from veilflow.core.rules.parameters import CONFIDENCE, LIMIT
 
 # The most ways of splitting itemsets into "if" and "then" that one search tries.

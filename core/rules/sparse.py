@@ -7,10 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from veilflow.core.arrays import Ints, offsets_of, ranges
+from veilflow.core.ordering import earlier_equals, ranges_before, run_starts, stable_order
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import ALL_ONES, Bits, count_extensions, transpose
-from veilflow.core.rules.ordering import earlier_equals, ranges_before, run_starts, stable_order
 
 # Squares of 64 × 64 cells handled in one step, so that they stay in the processor's cache.
 _STEP_SQUARES = 512

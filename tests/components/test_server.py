@@ -5,7 +5,7 @@ import pytest
 
 from veilflow.app import create_app
 from veilflow.components import upload, workspace
-from veilflow.core.analysis import sessions
+from veilflow.core.analysis import long_results
 
 COUNTS = b"from,to,count\n,a,5\na,b,5\nb,,5\n"
 
@@ -75,7 +75,7 @@ def test_an_upload_whose_browser_has_left_is_not_kept(server):
 
 
 def test_dropped_lines_come_in_blocks_and_only_to_their_own_browser(server, monkeypatch):
-    monkeypatch.setattr(sessions, "BATCH_ROWS", 2)
+    monkeypatch.setattr(long_results, "BATCH_ROWS", 2)
     client = server.test_client()
     key = send(client, b"invoice,item,qty\n1,a,1\n" + b"2,a,-1\n" * 5).json["key"]
     rows = client.get(f"/dropped/{key}").text.splitlines()

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.evaluation.adviser import advise
 from veilflow.core.evaluation.flags import as_flags, short_shares
 from veilflow.core.evaluation.lab.parameters import KEEPING_ORDER, METHOD_LABELS
 from veilflow.core.evaluation.lab.sessions import released_baskets
-from veilflow.core.evaluation.spending import mechanism_for, typical_frequency
+from veilflow.core.evaluation.spending import can_be_released, mechanism_for, typical_frequency
 from veilflow.core.rules.cutting import usual_longest
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.paper import PAPER_SETTINGS
@@ -86,10 +87,14 @@ class Option:
         return f"veilflow {verb} FILE {as_flags(self.settings)} -o {file}.csv"
 
 
-def options_for(data: Dataset, settings: Mapping[str, Any]) -> list[Option]:
+def wants_releases(settings: Mapping[str, Any]) -> bool:
     """A release has no order, so it takes part only where itemsets are sought."""
+    return settings["patterns"] == "itemsets" and not set(settings["only"]) <= set(KEEPING_ORDER)
+
+
+def options_for(data: Dataset, settings: Mapping[str, Any]) -> list[Option]:
     options, methods, epsilons = [Option(method="true")], settings["only"], settings["epsilon"]
-    if settings["patterns"] == "itemsets" and set(methods) - set(KEEPING_ORDER):
+    if wants_releases(settings) and can_be_released(baskets_of(data)):
         for unit in epsilons:
             options += _releases(data, unit, settings)
     options += [

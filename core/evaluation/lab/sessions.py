@@ -6,11 +6,10 @@ from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError
 from veilflow.core.evaluation.lab import parameters
+from veilflow.core.evaluation.spending import released_items
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.names import without_queries
-from veilflow.core.rules.parameters import MIN_VISITORS
-from veilflow.core.rules.plan import common_items
 from veilflow.core.rules.release import Release
 
 _FEWEST_SOUGHT, _MOST_SOUGHT = 20, 2_000
@@ -35,7 +34,7 @@ def released_baskets(data: Dataset) -> Baskets:
 
     def build() -> Baskets:
         baskets = baskets_of(data)
-        items, _ = common_items(baskets, MIN_VISITORS.check(MIN_VISITORS.default))
+        items = released_items(baskets)
         return baskets if len(items) == len(baskets.names) else baskets.with_items(items)
 
     return data.derive("released baskets", build)

@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from veilflow.core.analysis.rules import baskets_of
 from veilflow.core.dataset import Dataset
 from veilflow.core.errors import ParameterError, VeilflowError
 from veilflow.core.evaluation.accuracy import Accuracy
 from veilflow.core.evaluation.lab import parameters
 from veilflow.core.evaluation.lab.comparison import Comparison, Point
 from veilflow.core.evaluation.lab.judges import ItemsetJudge, Judge, RouteJudge, Verdict, guessed
-from veilflow.core.evaluation.lab.methods import Option, options_for
+from veilflow.core.evaluation.lab.methods import Option, options_for, wants_releases
 from veilflow.core.evaluation.lab.sessions import released_baskets, sessions_to_compare
 from veilflow.core.evaluation.lab.trials import Trials
 from veilflow.core.evaluation.observer import Observation, observe
+from veilflow.core.evaluation.spending import NOTHING_TO_RELEASE, can_be_released
 from veilflow.core.progress import report, watching
 from veilflow.core.results import listing, percent
 from veilflow.core.routes.exposure import Exposure, exposure
@@ -146,6 +148,9 @@ class Sweep:
         assert self._data.sequences is not None
         truth, points, failures = self._truth, dict(self._points), dict(self._failures)
         frequent = np.bincount(truth.patterns.lengths, minlength=self._judge.longest + 1).tolist()
+        left_out = list(_left_out(failures))
+        if wants_releases(self.settings) and not can_be_released(baskets_of(self._data)):
+            left_out.append(f"Left out the local methods. {NOTHING_TO_RELEASE}")
         return Comparison(
             name=self._data.name,
             sessions=self._data.sequences.total,
@@ -153,8 +158,8 @@ class Sweep:
             floor=guessed(self._judge, truth),
             frequent=[sum(frequent), *frequent[1:]],
             settings={**self.settings, "f1": parameters.TARGET.check(f1)},
-            complete=self.finished and not failures,
-            notices=(*self._data.notices, *_left_out(failures)),
+            complete=self.finished and not left_out,
+            notices=(*self._data.notices, *left_out),
         )
 
 

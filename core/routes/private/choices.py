@@ -22,7 +22,7 @@ TRIPS_FOR_A_STEP = 40
 
 def votes_of(trips: Sequences) -> Ints:
     """The parts of a vote that each name gets. One session adds at most VOTE in all."""
-    trip = np.repeat(np.arange(len(trips)), trips.lengths)
+    trip = trips.row_of_steps
     first = np.sort(np.unique(trip * len(trips.names) + trips.symbols, return_index=True)[1])
     first = first[np.arange(len(first)) - trip[first].searchsorted(trip[first]) < PAGES_VOTED_FOR]
     voter = trip[first]

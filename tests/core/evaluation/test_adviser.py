@@ -9,6 +9,7 @@ from veilflow.core.analysis.rules import public_baskets
 from veilflow.core.errors import InputError, LimitError, ParameterError
 from veilflow.core.evaluation.adviser import advise
 from veilflow.core.evaluation.forecast import Forecaster
+from veilflow.core.evaluation.length_groups import LengthGroups
 from veilflow.core.evaluation.spending import mechanism_for
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
@@ -64,7 +65,9 @@ def test_the_error_on_items_is_that_of_binomial_counts():
 @pytest.mark.parametrize("support", [0.3, 0.1, 0.03, 0.01])
 def test_every_frequent_itemset_is_among_the_candidates(support):
     rows = sessions(300, items=9)
-    forecaster = Forecaster.of(baskets_of(rows), np.arange(9), support=support, max_length=9)
+    forecaster = Forecaster.of(
+        LengthGroups.of(baskets_of(rows), np.arange(9)), support=support, max_length=9
+    )
     assert forecaster.frequent == len(clear_itemsets(rows, support - 1e-12))
 
 
@@ -163,3 +166,11 @@ def test_unfit_questions_are_refused(data):
         advise(veilflow.count(data), epsilon=1)
     with pytest.raises(LimitError, match="Raise the support"):
         advise(veilflow.read([list(map(str, range(700)))] * 5), epsilon=1)
+
+
+def test_advice_does_not_depend_on_the_supports_asked_for_before():
+    rows = veilflow.example("shop").sequences.to_lists(5_000)
+    used = veilflow.read(rows)
+    for support in (0.1, 0.02, 0.05, 0.005, 0.3, 0.01):
+        asked = {"support": support, "epsilon": 6, "unit": "session", "f1": 0.8}
+        assert veilflow.advise(used, **asked) == veilflow.advise(veilflow.read(rows), **asked)

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from veilflow.core import ordering
 from veilflow.core.errors import ParameterError
-from veilflow.core.rules import bits, candidates, counting, lattice, merging, ordering, sifting
+from veilflow.core.rules import bits, candidates, counting, lattice, merging, sifting
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.mining import mine_itemsets
 from veilflow.core.rules.release import Release, preview

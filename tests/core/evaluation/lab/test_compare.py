@@ -277,3 +277,11 @@ def test_real_data_gets_an_answer_well_above_the_floor(real_data, name):
     result = veilflow.compare(veilflow.read(real_data / name), epsilon=4, draws=1)
     assert result.complete
     assert result.recommended.point.f1 > max(0.85, result.floor[0].f1 + 0.3)
+
+
+def test_counters_are_compared_where_no_item_is_common_enough_for_a_release():
+    found = veilflow.compare(veilflow.read([["a", "b"], ["a", "c"], ["a", "b"]]), draws=1)
+    assert {point.option.method for point in found.points} >= {"true", "counters"}
+    assert not any(point.option.local for point in found.points)
+    assert not found.complete
+    assert "a release would hold nothing" in found.notices[-1]

@@ -41,6 +41,21 @@ def stable_order(keys: Ints) -> Ints:
     return packed.astype(np.int64, copy=False)
 
 
+def numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys, rising, and each key's place among them. Keys are from 0 up.
+
+    `np.unique` gives the same, several times more slowly.
+    """
+    if (size := int(keys.max(initial=0)) + 1) <= 2 * len(keys):
+        is_used = np.zeros(size, dtype=np.bool_)
+        is_used[keys] = True
+        return is_used.nonzero()[0], (is_used.cumsum() - 1).take(keys)
+    order = stable_order(keys)
+    starts, number = run_starts(keys.take(order)), np.empty(len(keys), dtype=np.int64)
+    number[order] = np.arange(len(starts) - 1).repeat(np.diff(starts))
+    return keys[order[starts[:-1]]].astype(np.int64), number
+
+
 def order_of_words(words: NDArray[np.uint64]) -> Ints:
     """A stable argsort of random words: by their high bits, and then the few that tie there."""
     shift = np.uint64(len(words).bit_length() + 1)

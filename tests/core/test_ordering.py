@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veilflow.core.rules import ordering
+from veilflow.core import ordering
 
 
 @pytest.mark.parametrize("bits", [3, 16, 17, 32, 33, 62])
@@ -32,3 +32,13 @@ def test_earlier_equals_are_counted_either_way(monkeypatch, long_part):
     earlier, totals = ordering.earlier_equals(np.array(values), np.array([0, 5, 5, 35, 47, 48]), 32)
     assert earlier.tolist() == [values[:place].count(value) for place, value in enumerate(values)]
     assert totals.tolist() == [Counter(values)[value] for value in range(32)]
+
+
+@pytest.mark.parametrize("size", [0, 1, 300])
+@pytest.mark.parametrize("highest", [1, 400, 60_000, 2**30, 2**50, 2**62])
+def test_keys_are_numbered_in_rising_order(size, highest):
+    random = np.random.default_rng(size)
+    keys = random.choice(random.integers(highest, size=100), size)
+    distinct, number = ordering.numbered(keys)
+    assert distinct.tolist() == sorted(set(keys.tolist()))
+    assert distinct[number].tolist() == keys.tolist()
