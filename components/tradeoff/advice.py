@@ -18,10 +18,20 @@ def section(data: Dataset, result: Comparison, unit: str, epsilon: object) -> Ma
     sought = {name: result.settings[name] for name in ("support", "max_length", "f1")}
     heading = tag("h3", f"The adviser: a local release that protects {UNITS[unit]}")
     try:
-        advice = advise(data, epsilon=epsilon, unit=unit, **sought)
+        advice = _advice(data, epsilon=epsilon, unit=unit, **sought)
     except VeilflowError as error:
         return heading + failure(error)
     return joined([heading, tag("div.answers", _accepting(advice), _needing(advice))])
+
+
+def _advice(data: Dataset, **asked: object) -> Advice:
+    """The last answer is kept, as a page asks again several times a second while a sweep runs."""
+    last: dict[str, tuple[object, Advice]] = data.derive("last advice", dict)
+    question, advice = last.get("advice", (None, None))
+    if advice is None or question != asked:
+        advice = advise(data, **asked)
+        last["advice"] = asked, advice
+    return advice
 
 
 def _accepting(advice: Advice) -> Markup:

@@ -19,6 +19,8 @@ from veilflow.core.results import amount, counted
 from veilflow.core.rules.parameters import UNIT
 
 _POLL_MILLISECONDS = 200
+# A sweep would slow the next move of a slider, so it waits for a longer pause.
+_REST_MILLISECONDS = 500
 
 
 def _render(request: Request) -> View:
@@ -47,7 +49,7 @@ def _render(request: Request) -> View:
     if point and any(action.get("carry") for action in request.actions):
         view["go"] = address_for(request, point.option)
     if not finished and settings["sweep"] == "running":
-        view["again"] = _POLL_MILLISECONDS
+        view["again"] = _REST_MILLISECONDS if run.follows_a_change else _POLL_MILLISECONDS
     return view
 
 

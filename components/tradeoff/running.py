@@ -18,11 +18,14 @@ _TABS_KEPT, _SWEEPS_FOR_A_TAB = 64, 6
 _lock = threading.Lock()
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
+    """`asked` counts the requests since the tab last asked for another sweep."""
+
     sweep: Sweep
     asked: int = 0
     job: Job | None = None
+    follows_a_change: bool = False
 
     @property
     def active(self) -> bool:
@@ -42,10 +45,14 @@ def run_for(request: Request) -> Run:
     wanted = request.settings["sweep"] == "running"
     with _lock:
         runs = tabs.setdefault(asker(), LRUCache(_SWEEPS_FOR_A_TAB))
+        latest = next((one for one in list(runs.values()) if one.asked), None)
         run = runs.setdefault(repr(settings), fresh)
         for other in list(runs.values()):
             if other.job and not (other is run and wanted):
                 other.job.cancel()
+        run.follows_a_change = latest is not None and latest is not run
+        if latest and run.follows_a_change:
+            latest.asked = 0
         run.asked += 1
         if wanted and run.asked > 1 and not run.sweep.finished and not run.active:
             run.job = Job(run.sweep.run)

@@ -5,19 +5,21 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
+
 from veilflow.core.analysis.rules import baskets_of, mine_itemsets
 from veilflow.core.dataset import Dataset
 from veilflow.core.evaluation.itemsets import Score, score_itemsets
 from veilflow.core.results import counted
 from veilflow.core.rules.baskets import Baskets
+from veilflow.core.rules.bits import words_for
+from veilflow.core.rules.counting import REMEMBERED_WORDS
 from veilflow.core.rules.cutting import cut_baskets
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.parameters import CONFIDENCE, MAX_ITEMS
-from veilflow.core.rules.release import Release, preview
+from veilflow.core.rules.release import MAX_PREVIEW_CELLS, Cells, Release, preview
 from veilflow.core.rules.rules import Rules, mine_rules
-
-_AHEAD = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,12 +104,20 @@ def _truth(data: Dataset, settings: Mapping[str, Any]) -> Itemsets:
         mined_at = truth.settings["support"]
         if mined_at == support or (truth.complete and mined_at < support):
             return truth.down_to(support)
-    # A support that has fallen once will fall again, so mine a few steps ahead of it.
-    ahead = truth is not None and truth.complete
-    clear = Release.clear(baskets_of(data))
-    truth = mine_itemsets(clear, support=support * _AHEAD if ahead else support, **limits)
-    if ahead and not truth.complete:
-        truth = mine_itemsets(clear, support=support, **limits)
+    clear = data.derive("clear release", lambda: _remembering(baskets_of(data)))
+    truth = mine_itemsets(clear, support=support, **limits)
+    if not truth.complete and len(truth) < limits["limit"] and isinstance(clear.cells, Cells):
+        # It ran out of work, of which baskets need less.
+        truth = mine_itemsets(Release.clear(baskets_of(data)), support=support, **limits)
     kept.clear()
     kept[str(limits)] = truth
-    return truth.down_to(support)
+    return truth
+
+
+def _remembering(baskets: Baskets) -> Release:
+    """A long and narrow table as packed cells, on which a lower support counts only what is new."""
+    clear, items = Release.clear(baskets), len(baskets.names)
+    if words_for(baskets.rows) < REMEMBERED_WORDS or items * baskets.rows > MAX_PREVIEW_CELLS:
+        return clear
+    ones = baskets.pack(np.arange(items))
+    return replace(clear, cells=Cells(ones, np.broadcast_to(np.uint64(0), ones.shape)))

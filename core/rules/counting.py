@@ -25,7 +25,7 @@ _SETUP_WORK = 200_000
 _PAIRS_BATCH = 1_000_000
 _COUNTING_BATCH = 50_000_000
 # From here a count costs ten times what remembering it does.
-_REMEMBERED_WORDS = 5_000
+REMEMBERED_WORDS = 5_000
 
 
 class Budget:
@@ -112,7 +112,7 @@ class Counter:
             costs = np.full(len(item), self._words)
 
             def count(prefixes: Ints, prefix: Ints, item: Ints) -> Ints:
-                if isinstance(self._cells, Cells) and self._words >= _REMEMBERED_WORDS:
+                if isinstance(self._cells, Cells) and self._words >= REMEMBERED_WORDS:
                     return self._recalled(self._cells.counted, columns, prefixes, prefix, item)
                 return count_extensions(columns, prefixes, prefix, item, self._weights)
         else:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import veilflow
@@ -10,13 +12,24 @@ from veilflow.core.rules.release import preview
 from oracles.rules import correlated_rows
 
 
-def test_a_score_does_not_depend_on_the_supports_tried_before():
-    shop = veilflow.example("shop")
+@pytest.mark.parametrize("remembered_words", [1, 10**9])
+def test_a_score_does_not_depend_on_the_supports_tried_before(remembered_words, monkeypatch):
+    for module in ("evaluation.trial", "rules.counting"):
+        monkeypatch.setattr(f"veilflow.core.{module}.REMEMBERED_WORDS", remembered_words)
+    shop = replace(veilflow.example("shop"))
     for support in (0.05, 0.04, 0.02, 0.011, 0.2, 0.002, 0.001, 0.03):
         trial = try_mechanism(shop, Mechanism.srrcr(), support=support, limit=800)
         fresh = score_itemsets(trial.rules.itemsets, baskets_of(shop))
         assert trial.score.truth.records() == fresh.truth.records()
         assert (trial.score.f1, trial.score.complete) == (fresh.f1, fresh.complete)
+
+
+def test_the_truth_is_whole_where_packed_cells_would_take_too_much_work(monkeypatch):
+    monkeypatch.setattr("veilflow.core.evaluation.trial.REMEMBERED_WORDS", 1)
+    monkeypatch.setattr("veilflow.core.rules.counting.MAX_WORK", 3_000_000)
+    data = veilflow.read([[f"a{n % 500}", f"b{n % 500}"] for n in range(20_000)])
+    truth = try_mechanism(data, Mechanism.for_epsilon(20), support=0.001).score.truth
+    assert (len(truth), truth.complete) == (1_500, True)
 
 
 def test_a_trial_does_not_depend_on_the_trial_before():

@@ -233,14 +233,14 @@ def test_a_noisy_level_that_outgrows_its_room_is_cut_and_says_so(monkeypatch, li
 
 @pytest.mark.parametrize("work", [1e9, 1_500])
 def test_a_release_mined_before_gives_the_same_result(monkeypatch, work):
-    monkeypatch.setattr(counting, "_REMEMBERED_WORDS", 1)
+    monkeypatch.setattr(counting, "REMEMBERED_WORDS", 1)
     monkeypatch.setattr(counting, "MAX_WORK", work)
     baskets, mechanism = baskets_of(correlated_rows(3_000, seed=4)), Mechanism.for_epsilon(3)
     release = preview(baskets, mechanism)
     for support in (0.4, 0.05, 0.2, 0.01):
         again = mine_itemsets(release, support=support).to_dict()
         with monkeypatch.context() as patch:
-            patch.setattr(counting, "_REMEMBERED_WORDS", 1e9)
+            patch.setattr(counting, "REMEMBERED_WORDS", 1e9)
             assert again == mine_itemsets(release, support=support).to_dict()
     assert release.cells.counted
 
