@@ -1,5 +1,6 @@
 """What a user waits for first, by the clock: the help, the first screen, and a default sweep."""
 
+import resource
 import subprocess
 import sys
 import time
@@ -8,7 +9,7 @@ from statistics import median
 
 from playwright.sync_api import expect
 
-from benchmarks.harness import Cost, Row
+from benchmarks.harness import Cost, Row, real_data
 from browser.driver import Dashboard, chromium, serving
 
 COMMAND = Path(sys.executable).with_name("veilflow")
@@ -44,6 +45,30 @@ def first_screens(browser):
     return routes, points, finished
 
 
+def city(browser, files):
+    """From the upload to the first routes, and to those of the fitted model."""
+    with serving() as address:
+        dashboard = Dashboard(browser, address).open()
+        start = time.perf_counter()
+        dashboard.upload(*files)
+        expect(dashboard.summary).to_contain_text("1,315,990", timeout=120_000)
+        first = time.perf_counter() - start
+        expect(dashboard.shown(".fitting progress")).to_have_count(0, timeout=300_000)
+        fitted = time.perf_counter() - start
+        dashboard.page.context.close()
+    # The largest process that has ended is this server.
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    work = "Chicago Regional, 39,018 links"
+    yield Row(work=work, case="From the upload to routes by turns", ours=Cost(first))
+    yield Row(
+        work=work,
+        case="To routes with destinations",
+        ours=Cost(fitted, peak),
+        most_seconds=60,
+        most_megabytes=2000,
+    )
+
+
 def rows():
     seconds = median(help_text() for _ in range(RUNS))
     yield Row(work="Start-up", case="`--help`", ours=Cost(seconds), most_seconds=0.3)
@@ -56,3 +81,6 @@ def rows():
     ]
     for (work, case, most), times in zip(cases, zip(*runs, strict=True), strict=True):
         yield Row(work=work, case=case, ours=Cost(median(times)), most_seconds=most)
+    if chicago := real_data("roads/tntp/chicago-regional"):
+        with chromium() as browser:
+            yield from city(browser, sorted(chicago.iterdir()))

@@ -77,7 +77,7 @@ def table_steps(sessions, support):
         "Make baskets": (partial(Baskets.from_sequences, sessions), tuple),
         "Randomise": (partial(veilflow.randomize, data, epsilon=3), tuple),
         "Randomise cut rows": (partial(veilflow.randomize, data, epsilon=3, max_items=4), tuple),
-        "Cut rows": (partial(cut_baskets, longest=4), fresh),
+        "Cut rows": (partial(cut_baskets, longest=4, seed=0), fresh),
         "Replace columns": (partial(replace_columns, release), tuple),
         "First preview": (partial(preview, mechanism=Mechanism.srrcr()), fresh),
         "Mine clear": (lambda each: mine_itemsets(Release.clear(each), support=support), fresh),

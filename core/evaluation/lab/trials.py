@@ -1,5 +1,7 @@
 """Put one method to work on the sessions, and have its result judged."""
 
+import gc
+
 from veilflow.core.analysis.private_counts import preview_counters
 from veilflow.core.evaluation.lab.judges import ItemsetJudge, Judge, Verdict
 from veilflow.core.evaluation.lab.methods import Option
@@ -30,6 +32,9 @@ class Trials:
             return judge.of_truth()
         if not option.noisy:
             return judge.of_counters(judge.data, option.counters)
+        if judge.data.network is not None:
+            # The last fitted model is a cycle of few and large objects, which Python would leave.
+            gc.collect()
         counted = preview_counters(judge.data, seed=self.seed, **option.settings)
         return judge.of_counters(counted, option.counters)
 
@@ -39,6 +44,8 @@ class Trials:
         baskets = released_baskets(judge.data)
         if max_items is not None:
             if max_items not in self._cut:
+                # Each keeps its draws, of up to several hundred MB, so only one is held.
+                self._cut.clear()
                 self._cut[max_items] = cut_baskets(baskets, max_items, seed=self.seed)
             baskets = self._cut[max_items]
         release = preview(baskets, mechanism, seed=self.seed)
