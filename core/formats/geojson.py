@@ -17,7 +17,7 @@ from veilflow.core.formats.geojson_features import Part, features_of, to_lonlat
 from veilflow.core.formats.json_files import parse_json
 from veilflow.core.formats.link_counts import LinkCount, link_volumes
 from veilflow.core.formats.lookup import Lookup
-from veilflow.core.formats.parameters import MAX_TURNS, ReadOptions, check_options
+from veilflow.core.formats.parameters import MAX_TURNS, ReadOptions
 from veilflow.core.formats.parts import Ground, Parts
 from veilflow.core.formats.sources import Source
 from veilflow.core.routes.network import Network
@@ -48,14 +48,6 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Parts:
         parts = replace(found if found.network else parts, nodes=found.nodes or parts.nodes)
         counts += [(source, rows)] if rows else []
     return replace(parts, join=partial(_join, counts, parts.network)) if counts else parts
-
-
-def read_geojson(content: bytes, name: str) -> Network:
-    """The streets of one file of lines."""
-    source = Source.from_bytes(name, content)
-    if (network := read([source], check_options({})).network) is None:
-        raise source.error("it holds no LineString that a car may drive")
-    return network
 
 
 def _read_file(source: Source) -> tuple[Parts, list[LinkCount]]:

@@ -16,7 +16,6 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 import veilflow
 from veilflow.core.examples.helsinki import helsinki_streets
-from veilflow.core.formats.geojson import read_geojson
 from veilflow.core.routes.gates import find_gates
 from veilflow.core.routes.network import Network
 from veilflow.core.sequences import Sequences
@@ -67,7 +66,7 @@ def helsinki(folder):
 
 def montpellier(folder):
     path = data("maps/montpellier_centre.geojson")
-    return sumo.write_network(folder, read_geojson(path.read_bytes(), path.name))
+    return sumo.write_network(folder, veilflow.read(path).network)
 
 
 def generated(*options):

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from pyproj import Transformer
 
+import veilflow
 from veilflow.core.errors import InputError
-from veilflow.core.formats.geojson import read_geojson, recognise
+from veilflow.core.formats.geojson import recognise
 from veilflow.core.formats.sources import Source
 
 WEST, MIDDLE, EAST, NORTH = [3.87, 43.6], [3.871, 43.6], [3.872, 43.6], [3.871, 43.601]
@@ -23,6 +24,10 @@ def document(*features, **members):
 
 def is_geojson(content):
     return recognise(Source.from_bytes("map", content))
+
+
+def read_geojson(content, name):
+    return veilflow.read(Source.from_bytes(name, content), format="geojson").network
 
 
 def read(*features, **members):
