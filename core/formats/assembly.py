@@ -1,6 +1,7 @@
 """The parts that files contribute, put together as one data set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from veilflow.core.formats.parameters import ReadOptions
 from veilflow.core.formats.parts import Named, Parts
 from veilflow.core.formats.row_accounts import added
 from veilflow.core.formats.tables import quoted
+from veilflow.core.ordering import numbered
 from veilflow.core.partitions import OneMachine
 from veilflow.core.placement import Placement
 from veilflow.core.routes.network import Network
@@ -115,9 +117,22 @@ def joined_sequences(all_sequences: Sequence[Sequences]) -> Sequences:
         for some in all_sequences
     ]
     weights = [some.multiples for some in all_sequences]
-    return Sequences(
+    joined = Sequences(
         np.concatenate(symbols),
         offsets_of(np.concatenate([some.lengths for some in all_sequences])),
         tuple(codes),
         np.concatenate(weights) if any(s.weights is not None for s in all_sequences) else None,
     )
+    return _with_visitors(joined, all_sequences)
+
+
+def _with_visitors(joined: Sequences, parts: Sequence[Sequences]) -> Sequences:
+    """A name of one visitor stays rare beside a file with no visitors. There, each row is one."""
+    if all(part.owners is None for part in parts):
+        return joined
+    own = [np.arange(len(p)) if p.owners is None else numbered(p.owners)[1] for p in parts]
+    starts = offsets_of(np.array([len(part) for part in parts]))
+    owners = np.concatenate([some + start for some, start in zip(own, starts[:-1], strict=True)])
+    size = len(joined.names)
+    seen, _ = numbered(owners[joined.row_of_steps] * size + joined.symbols)
+    return replace(joined, owners=owners, visitors=np.bincount(seen % size, minlength=size))

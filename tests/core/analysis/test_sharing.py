@@ -93,6 +93,15 @@ def test_an_event_table_counts_a_step_by_its_visitors(user, is_shown, tmp_path):
     assert (("/b", "/a") in {(row["from"], row["to"]) for row in steps}) == is_shown
 
 
+def test_one_visitors_page_stays_rare_beside_a_file_without_visitors(tmp_path):
+    rows = [f"ann,s{n},/{page}\n" for n in range(9) for page in ("a", "reset-3f9a")]
+    (tmp_path / "events.csv").write_text("user_id,session_id,page\n" + "".join(rows))
+    (tmp_path / "paths.txt").write_text("/a,/b\n" * 5)
+    data = veilflow.read(tmp_path / "events.csv", tmp_path / "paths.txt")
+    assert set(veilflow.count(data).counters.symbols) - {"(other)"} == {"/a", "/b"}
+    assert veilflow.randomize(data, epsilon=2).names == ("/a", "/b")
+
+
 def test_a_step_that_one_session_repeats_is_still_rare(tmp_path):
     rows = written(veilflow.read([["a", "b"]] * 9 + [["a", "b"] * 20]), tmp_path / "c.csv")
     assert ("b", "a") not in {(row["from"], row["to"]) for row in rows}
