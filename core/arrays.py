@@ -40,3 +40,10 @@ def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
         keys = keys * base + column + 1
     _, first, number = np.unique(keys, return_index=True, return_inverse=True)
     return first, number
+
+
+def places_among(known: Ints, rows: Ints) -> Ints:
+    """Where each row first stands among the `known` ones, or -1."""
+    first, number = distinct_rows(np.concatenate([known, rows]))
+    places = first[number[len(known) :]]
+    return np.where(places < len(known), places, -1)

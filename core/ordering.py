@@ -56,6 +56,18 @@ def numbered(keys: Ints) -> tuple[Ints, Ints]:
     return keys[order[starts[:-1]]].astype(np.int64), number
 
 
+def in_order_seen(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes as they first appear, and each one's place. The code -1 stays as it is."""
+    # It takes the added last place.
+    first = np.full(int(codes.max(initial=0)) + 2, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    first[-1] = len(codes)
+    seen = codes[np.sort(first[first < len(codes)])]
+    places = np.full(len(first), -1)
+    places[seen] = np.arange(len(seen))
+    return seen, places[codes]
+
+
 def order_of_words(words: NDArray[np.uint64]) -> Ints:
     """A stable argsort of random words: by their high bits, and then the few that tie there."""
     shift = np.uint64(len(words).bit_length() + 1)

@@ -1,7 +1,7 @@
 """Trips or sessions as integer arrays: no addresses, agents or clock times."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -73,6 +73,17 @@ class Sequences:
         weights = None if self.weights is None else self.weights[rows]
         owners = None if self.owners is None else self.owners[rows]
         return Sequences(symbols, offsets_of(lengths), self.names, weights, owners=owners)
+
+    def renamed(self, codes: Ints, names: tuple[str, ...]) -> "Sequences":
+        """Name `i` becomes `names[codes[i]]`.
+
+        Names that merge may have the same visitors, so only the largest of their numbers is sure.
+        """
+        visitors = None
+        if self.visitors is not None:
+            visitors = np.zeros(len(names), dtype=np.int64)
+            np.maximum.at(visitors, codes, self.visitors)
+        return replace(self, symbols=codes[self.symbols], names=names, visitors=visitors)
 
     def batches(self) -> Iterator["Sequences"]:
         """At least one run of whole sequences, so that work on each needs little memory."""

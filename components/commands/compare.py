@@ -23,12 +23,12 @@ from veilflow.core.rules.parameters import TARGET_F1, TARGET_MARGIN, UNIT, P, R
 @reads_files
 def compare(files: tuple[str, ...], as_json: bool, output: str | None, **given: Any) -> None:
     """Compare what each method reveals and what it gets wrong, and say which to use."""
-    from veilflow.core.formats.saving import exporter_for, write_files
+    from veilflow.core.formats.saving import export_kind, write_files
     from veilflow.core.results import optional
 
     as_report = output is not None and output.lower().endswith(".html")
     if output and not as_report:
-        exporter_for(output)
+        export_kind(output)
     data = load(files, given, output)
     found = veilflow.compare(data, **present(given))
     if output and as_report:

@@ -65,9 +65,9 @@ def prints_json(command: Command) -> Command:
 def _check_ending(_: click.Context, option: click.Parameter, output: str | None) -> str | None:
     """A wrong ending is refused before the work, which may take minutes."""
     if output:
-        from veilflow.core.formats.saving import exporter_for
+        from veilflow.core.formats.saving import export_kind
 
-        exporter_for(output)
+        export_kind(output)
     return output
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 from typing import Any
 
 import click
@@ -18,6 +17,7 @@ from veilflow.components.commands.options import (
 )
 from veilflow.components.commands.terminal import report
 from veilflow.core.routes import parameters as routes_settings
+from veilflow.core.rules.lists import names_in
 
 MODEL = (routes_settings.MODEL, routes_settings.COUNTERS, *COUNTS)
 
@@ -101,9 +101,3 @@ def billboards(
     question = veilflow.billboard_pairs if pairs else veilflow.billboards
     found = question(load(files, given, output), **present(given))
     report(found, tables.title(found), tables.PAIRS if pairs else tables.REACH, as_json, output)
-
-
-def names_in(text: str) -> list[str]:
-    """Names between commas. One that holds a comma stands in double quotes."""
-    rows = csv.reader(text.splitlines(), skipinitialspace=True)
-    return [name.strip() for row in rows for name in row]

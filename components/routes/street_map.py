@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from veilflow.components.routes.scene import Elements, Frame, Scene
-from veilflow.core.arrays import Floats, offsets_of
+from veilflow.core.arrays import Floats
 from veilflow.core.results import amount
+from veilflow.core.routes.gates import link_points
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.wording import with_heading
 
@@ -98,13 +99,8 @@ def link_lines(network: Network, frame: Frame, widths: Floats) -> list[list[floa
     if not network.links:
         return []
     links, size = len(network.links), len(network.junctions)
-    bends = network.bends or (np.empty((0, 2)),) * links
-    offsets = offsets_of(np.array([len(points) + 2 for points in bends]))
+    points, offsets = link_points(network)
     first, last = offsets[:-1], offsets[1:] - 1
-    points, inner = np.empty((offsets[-1], 2)), np.ones(offsets[-1], dtype=bool)
-    inner[first] = inner[last] = False
-    points[first], points[last] = network.xy[network.tail], network.xy[network.head]
-    points[inner] = np.concatenate([bend.reshape(-1, 2) for bend in bends])
     points = frame.to_scene(points)
 
     owner, place = np.repeat(np.arange(links), np.diff(offsets)), np.arange(len(points))

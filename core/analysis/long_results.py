@@ -29,8 +29,12 @@ class LongResult(Result):
 
 
 def batches_of(result: Result) -> Iterator[Ints]:
-    """The rows in batches, of which there is at least one. It reports the progress."""
-    for start in range(0, max(len(result), 1), BATCH_ROWS):
-        yield np.arange(start, end := min(start + BATCH_ROWS, len(result)))
-        if len(result) > BATCH_ROWS:
-            report("Writing", end / len(result))
+    return (np.arange(part.start, part.stop) for part in slices_of(len(result)))
+
+
+def slices_of(rows: int) -> Iterator[slice]:
+    """So many rows in batches, of which there is at least one. It reports the progress."""
+    for start in range(0, max(rows, 1), BATCH_ROWS):
+        yield slice(start, end := min(start + BATCH_ROWS, rows))
+        if rows > BATCH_ROWS:
+            report("Writing", end / rows)

@@ -15,11 +15,10 @@ from veilflow.core.routes.private.mechanism import Basis, Draw, SeededCounters, 
 from veilflow.core.routes.private.parameters import DELTA, EPSILON, MAX_STEPS
 from veilflow.core.routes.private.structure import IDLE
 from veilflow.core.rules.names import public_name, without_queries
+from veilflow.core.weblog.parameters import HOSTS_APART
 
 # Up to here, sums of votes and steps are exact in floating point.
 MOST_TRIPS = 10**12
-# How a log's reader ends its notice that it has put hosts in front of the pages.
-_HOSTS_APART = "set hosts to merge."
 
 
 def private_counters(
@@ -42,7 +41,7 @@ def private_counters(
     ('a', 'b')
     """
     loss, risk = EPSILON.check(epsilon), DELTA.check(delta)
-    if any(notice.endswith(_HOSTS_APART) for notice in checked(data).notices):
+    if any(notice.endswith(HOSTS_APART) for notice in checked(data).notices):
         raise InputError(
             "it has several hosts. Which of them are named depends on their exact shares of the "
             "views, so the names could give one session away. Set hosts to merge, or count each "

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, distinct_rows
+from veilflow.core.arrays import Floats, Ints, places_among
 from veilflow.core.errors import InputError
 from veilflow.core.progress import report
 from veilflow.core.rules.baskets import Baskets
@@ -90,9 +90,7 @@ def _matches(itemsets: Itemsets, truth: Itemsets, baskets: Baskets) -> Ints:
     both = np.full((len(truth) + len(itemsets), max(t.shape[1] for t in tables)), NONE, np.int32)
     for table, part in zip(tables, np.split(both, [len(truth)]), strict=True):
         part[:, : table.shape[1]] = table
-    first, number = distinct_rows(both)
-    rows = first[number[len(truth) :]]
-    return np.where(rows < len(truth), rows, NONE)
+    return places_among(both[: len(truth)], both[len(truth) :])
 
 
 def _in_baskets(itemsets: Itemsets, members: Ints, baskets: Baskets) -> Ints:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, distinct_rows, ranges, sum_by
+from veilflow.core.arrays import Floats, Ints, places_among, ranges, sum_by
 from veilflow.core.errors import LimitError
 from veilflow.core.ordering import numbered
 from veilflow.core.rules.baskets import Baskets
@@ -31,7 +31,7 @@ class LengthGroups:
     parts: list[Baskets]
     lengths: Floats
     longest_row: int
-    # For each length, the most itemsets counted so far, so that a slider counts only new ones.
+    # For each length, the itemsets that were counted last, so that a slider counts only new ones.
     _counted: dict[int, tuple[Ints, Floats]] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -84,9 +84,8 @@ class LengthGroups:
     def _counts(self, members: Ints) -> Floats:
         counts = np.empty((len(members), len(self.parts)))
         known, known_counts = self._counted.get(members.shape[1], (members[:0], counts[:0]))
-        first, number = distinct_rows(np.concatenate([known, members]))
-        row = first[number[len(known) :]]
-        is_new = row >= len(known)
+        row = places_among(known, members)
+        is_new = row < 0
         counts[~is_new] = known_counts[row[~is_new]]
         if is_new.any():
             counts[is_new] = np.column_stack([part.count(members[is_new]) for part in self.parts])

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from veilflow.core.arrays import Floats, Ints, distinct_rows, offsets_of, ranges, sum_by
+from veilflow.core.arrays import Floats, Ints, offsets_of, places_among, ranges, sum_by
 from veilflow.core.errors import LimitError
 from veilflow.core.evaluation.true_routes import count_patterns
 from veilflow.core.routes.automaton import Automaton
@@ -66,10 +66,8 @@ class TrueSupports:
         """The support of each of these distinct patterns."""
         (_, frequent, frequent_shares), (rare, rare_shares) = self._frequent, self._rare
         known = np.concatenate([frequent_shares, rare_shares])
-        first, number = distinct_rows(np.concatenate([frequent, rare, rows]))
-        place = first[number[len(known) :]]
-        new = place >= len(known)
-        shares = np.append(known, np.zeros(len(rows)))[place]
+        place = places_among(np.concatenate([frequent, rare]), rows)
+        shares, new = np.append(known, 0)[place], place < 0
         if new.any():
             shares[new] = self._count(rows[new])
             self._rare = np.concatenate([rare, rows[new]]), np.append(rare_shares, shares[new])

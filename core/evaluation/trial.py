@@ -1,8 +1,7 @@
 """Try a mechanism on one's own data: randomise, mine, and hold the result against the truth."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from veilflow.core.results import counted
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.bits import words_for
 from veilflow.core.rules.counting import REMEMBERED_WORDS
-from veilflow.core.rules.cutting import cut_baskets
+from veilflow.core.rules.cutting import cutter
 from veilflow.core.rules.itemsets import Itemsets
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.parameters import CONFIDENCE, MAX_ITEMS
@@ -67,15 +66,11 @@ def _release(data: Dataset, mechanism: Mechanism, longest: int | None) -> Releas
     elif longest is None:
         release = preview(baskets_of(data), mechanism)
     else:
-        cut = data.derive("cut baskets", lambda: _cutter(baskets_of(data)))(longest)
+        cut = data.derive("cut baskets", lambda: cutter(baskets_of(data), seed=0))(longest)
         notice = f"Sessions are cut to {counted(longest, 'item')}, which biases supports downwards."
         release = preview(cut, mechanism)
         release = replace(release, longest=longest, notices=(*release.notices, notice))
     return replace(release, notices=(*data.notices, *release.notices))
-
-
-def _cutter(baskets: Baskets) -> Callable[[int], Baskets]:
-    return lru_cache(maxsize=1)(partial(cut_baskets, baskets, seed=0))
 
 
 def _run(data: Dataset, release: Release, confidence: float, thresholds: dict[str, Any]) -> Trial:

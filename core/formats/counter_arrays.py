@@ -8,7 +8,8 @@ from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.columns import Column, matching
 from veilflow.core.formats.table_arrays import Grid
 from veilflow.core.formats.totals import TOTAL_ROW, total_names
-from veilflow.core.routes.counters import OUTSIDE, Counters
+from veilflow.core.ordering import in_order_seen, numbered
+from veilflow.core.routes.counters import Counters
 
 
 def page_counters(
@@ -23,8 +24,8 @@ def page_counters(
     # The names are sorted, so a blank comes first.
     codes = pages.codes.reshape(-1, len(counts)).T - (names[0] == "")
     names = names[names[0] == "" :]
-    states, places = _in_order_seen(codes[:, :2].ravel())
-    symbols, symbol = _in_order_seen(codes[:, -1])
+    states, places = in_order_seen(codes[:, :2].ravel())
+    symbols, symbol = in_order_seen(codes[:, -1])
     start, end = places.reshape(-1, 2).T
     move = _numbered((start + 1) * (len(states) + 1) + end + 1)
     if emitted:
@@ -66,16 +67,4 @@ def has_plain_moves(grid: Grid) -> bool:
 
 def _numbered(keys: Ints) -> Ints:
     """Equal keys get one number, and numbers rise as keys first appear."""
-    return _in_order_seen(np.unique(keys, return_inverse=True)[1])[1]
-
-
-def _in_order_seen(codes: Ints) -> tuple[Ints, Ints]:
-    """The distinct codes as they first appear, and each one's place. OUTSIDE stays as it is."""
-    # OUTSIDE is -1, and so takes the added last place.
-    first = np.full(int(codes.max()) + 2, len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
-    first[OUTSIDE] = len(codes)
-    seen = codes[np.sort(first[first < len(codes)])]
-    places = np.full(len(first), OUTSIDE)
-    places[seen] = np.arange(len(seen))
-    return seen, places[codes]
+    return in_order_seen(numbered(keys)[1])[1]

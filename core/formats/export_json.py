@@ -5,8 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from veilflow.core.analysis.long_results import BATCH_ROWS
-from veilflow.core.progress import report
+from veilflow.core.analysis.long_results import BATCH_ROWS, slices_of
 
 
 def json_chunks(outline: Mapping[str, Any]) -> Iterator[bytes]:
@@ -14,7 +13,7 @@ def json_chunks(outline: Mapping[str, Any]) -> Iterator[bytes]:
     for number, (name, value) in enumerate(outline.items()):
         yield b"%s%s: " % (b", " if number else b"{", _encoded(name))
         if isinstance(value, list) and len(value) > BATCH_ROWS:
-            value = _batches(value)
+            value = map(value.__getitem__, slices_of(len(value)))
         if isinstance(value, Iterator):
             yield b"["
             for place, batch in enumerate(filter(None, value)):
@@ -30,12 +29,6 @@ def joined(chunks: Iterable[bytes]) -> bytes:
     content = io.BytesIO()
     content.writelines(chunks)
     return content.getvalue()
-
-
-def _batches(rows: list[Any]) -> Iterator[list[Any]]:
-    for start in range(0, len(rows), BATCH_ROWS):
-        report("Writing", start / len(rows))
-        yield rows[start : start + BATCH_ROWS]
 
 
 def _encoded(value: object) -> bytes:

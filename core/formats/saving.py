@@ -5,12 +5,12 @@ import io
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from veilflow.core.analysis.long_results import BATCH_ROWS
+from veilflow.core.analysis.long_results import slices_of
 from veilflow.core.dataset import Dataset, checked
 from veilflow.core.errors import InputError, ParameterError
 from veilflow.core.formats.containers import only_file, sources_at
@@ -19,7 +19,6 @@ from veilflow.core.formats.key_file import key_bytes, key_in
 from veilflow.core.formats.public_items import read_item_list
 from veilflow.core.formats.release_file import release_chunks
 from veilflow.core.formats.sources import Source
-from veilflow.core.progress import report
 from veilflow.core.results import Result
 from veilflow.core.rules.key import Key, replace_columns
 from veilflow.core.rules.release import Release
@@ -35,16 +34,15 @@ def save(result: Result, path: FilePath) -> None:
             f"Expected a result, not a {type(result).__name__}. "
             "Data is written by save_release(), save_counters() or save_network()."
         )
-    exporter_for(path)
-    write_files({Path(path): export_chunks(result, _extension(path))})
+    write_files({Path(path): export_chunks(result, export_kind(path))})
 
 
-def exporter_for(path: FilePath) -> Callable[[Result], bytes]:
+def export_kind(path: FilePath) -> str:
     extension = _extension(path)
     if extension not in EXPORTS:
         endings = " or ".join(f".{known}" for known in EXPORTS)
         raise ParameterError(f"{Path(path).name}: the file's name must end in {endings}.")
-    return EXPORTS[extension]
+    return extension
 
 
 def save_release(release: Release, path: FilePath, *, key: FilePath | None = None) -> None:
@@ -85,12 +83,9 @@ def save_counters(data: Dataset, path: FilePath) -> None:
 
 def _table_chunks(table: Mapping[str, list[Any]]) -> Iterator[bytes]:
     yield f"{','.join(table)}\r\n".encode()
-    rows = max(map(len, table.values()))
-    for start in range(0, rows, BATCH_ROWS):
-        if start:
-            report("Writing", start / rows)
+    for part in slices_of(max(map(len, table.values()))):
         text = io.StringIO()
-        columns = (as_text(cells[start : start + BATCH_ROWS]) for cells in table.values())
+        columns = (as_text(cells[part]) for cells in table.values())
         csv.writer(text).writerows(zip(*columns, strict=True))
         yield text.getvalue().encode()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from veilflow.core.arrays import Floats, Ints, sum_by
-from veilflow.core.ordering import numbered
+from veilflow.core.ordering import in_order_seen, numbered
 from veilflow.core.routes.counters import OUTSIDE, Counters
 
 # Sources, targets, symbols and counts.
@@ -29,11 +29,11 @@ def added_by_name(all_counters: Iterable[Counters]) -> Counters:
     states, state_rank, symbol_rank = tuple(codes), _ranks(tuple(codes)), _ranks(symbols)
     order = np.lexsort((symbol_rank[symbol], state_rank[target], state_rank[source]))
     order = order[count[order] != 0]
-    ends, states = _as_they_come(np.column_stack([source[order], target[order]]).ravel(), states)
-    symbol, symbols = _as_they_come(symbol[order], symbols)
+    used_states, ends = in_order_seen(np.column_stack([source[order], target[order]]).ravel())
+    used_symbols, symbol = in_order_seen(symbol[order])
     return Counters(
-        states=states,
-        symbols=symbols,
+        states=tuple(states[code] for code in used_states.tolist()),
+        symbols=tuple(symbols[code] for code in used_symbols.tolist()),
         source=ends[::2].copy(),
         target=ends[1::2].copy(),
         symbol=symbol,
@@ -59,11 +59,3 @@ def _ranks(names: Sequence[str]) -> Ints:
     ranks = np.full(len(names) + 1, -1)
     ranks[sorted(range(len(names)), key=names.__getitem__)] = np.arange(len(names))
     return ranks
-
-
-def _as_they_come(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
-    """The used names in order of appearance, and the codes for them. The code -1 stays."""
-    used, first = np.unique(codes[codes >= 0], return_index=True)
-    used, recoding = used[np.argsort(first)], np.full(len(names) + 1, -1)
-    recoding[used] = np.arange(len(used))
-    return recoding[codes], tuple(names[code] for code in used.tolist())

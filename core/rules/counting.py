@@ -124,7 +124,7 @@ class Counter:
     def _recalled(
         self, counted: dict[bytes, int], columns: Bits, prefixes: Ints, prefix: Ints, item: Ints
     ) -> Ints:
-        """Count only what no earlier search did. The budget is charged for all, as ever."""
+        """Count only what no earlier search did. The budget is charged for all."""
         ranks = np.column_stack([prefixes.T[prefix], item])
         members = self._items[ranks].astype(np.int32, order="C")
         keys = members.view(f"V{members[0].nbytes}")[:, 0].tolist()

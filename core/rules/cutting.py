@@ -1,6 +1,8 @@
 """Sessions cut to a few items each, which bounds what a whole session can reveal."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -42,6 +44,11 @@ def cut_baskets(baskets: Baskets, longest: object, *, seed: int) -> Baskets:
     # Jumping keeps the choice apart from the noise of a preview with the same seed.
     entropy = np.random.PCG64(seed).jumped().random_raw
     return cut_rows(baskets, MAX_ITEMS.check(longest), entropy)
+
+
+def cutter(baskets: Baskets, *, seed: int) -> Callable[[int], Baskets]:
+    """`cut_baskets` by length. Only the last is kept, as its draws may take hundreds of MB."""
+    return lru_cache(maxsize=1)(partial(cut_baskets, baskets, seed=seed))
 
 
 def cut_rows(

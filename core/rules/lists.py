@@ -51,10 +51,15 @@ class Names:
     def check(self, value: object) -> tuple[str, ...]:
         if isinstance(value, str):
             try:
-                rows = list(csv.reader(value.splitlines(), skipinitialspace=True))
+                value = names_in(value)
             except csv.Error as error:
                 raise ParameterError(f"{self.name} cannot be read: {error}.") from None
-            value = [name.strip() for row in rows for name in row]
         if not isinstance(value, Iterable) or isinstance(value, bytes):
             raise ParameterError(f"{self.name} must be a list of item names.")
         return tuple(dict.fromkeys(filter(None, map(str, value))))
+
+
+def names_in(text: str) -> list[str]:
+    """Names between commas. One that holds a comma stands in double quotes."""
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row]

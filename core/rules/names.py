@@ -1,7 +1,6 @@
 """Item names that may be shared: a query string can hold an address or a token."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
@@ -24,19 +23,11 @@ def public_name(name: str) -> str:
 
 
 def without_queries(sessions: Sequences) -> Sequences:
-    """The same object if no name changes. Names that become equal become one item.
-
-    Their visitors may be the same people, so only the largest of their numbers is sure.
-    """
+    """The same object if no name changes. Names that become equal become one item."""
     codes: dict[str, int] = {}
     merged = np.array(
         [codes.setdefault(public_name(name), len(codes)) for name in sessions.names], dtype=np.int32
     )
     if tuple(codes) == sessions.names:
         return sessions
-    visitors = None
-    if sessions.visitors is not None:
-        visitors = np.zeros(len(codes), dtype=np.int64)
-        np.maximum.at(visitors, merged, sessions.visitors)
-    symbols = merged[sessions.symbols]
-    return replace(sessions, symbols=symbols, names=tuple(codes), visitors=visitors)
+    return sessions.renamed(merged, tuple(codes))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from fnmatch import translate
 from unicodedata import normalize
 
@@ -44,13 +43,7 @@ def group_names(
 def group_pages(sequences: Sequences, patterns: Sequence[str]) -> tuple[Sequences, list[str]]:
     """The sequences with grouped names, and any notices."""
     recoding, names, notices = group_names(sequences.names, patterns)
-    visitors = None
-    if sequences.visitors is not None:
-        # One visitor may have seen all of a group's pages, so only the largest count is certain.
-        visitors = np.zeros(len(names), dtype=np.int64)
-        np.maximum.at(visitors, recoding, sequences.visitors)
-    symbols = recoding[sequences.symbols]
-    return replace(sequences, symbols=symbols, names=names, visitors=visitors), notices
+    return sequences.renamed(recoding, names), notices
 
 
 def _test(pattern: str) -> re.Pattern[str]:

@@ -15,7 +15,7 @@ from veilflow.core.sequences import Sequences
 from veilflow.core.weblog import visits
 from veilflow.core.weblog.groups import group_names
 from veilflow.core.weblog.hosts import unnamed_hosts
-from veilflow.core.weblog.parameters import SESSION_RULE
+from veilflow.core.weblog.parameters import HOSTS_APART, SESSION_RULE
 from veilflow.core.weblog.pipeline import Run, total
 from veilflow.core.weblog.steps import Step
 
@@ -48,8 +48,7 @@ def find_sessions(run: Run, *, by_id: bool, is_whole: bool) -> Sequences | Split
     if len(unnamed) < len(run.hosts):
         run.notices.append(
             f"The log has {len(run.hosts):,} hosts. Their pages are kept apart by the host's name"
-            f"{', but for those of the main host' if unnamed else ''}. "
-            "If they are one site, set hosts to merge."
+            f"{', but for those of the main host' if unnamed else ''}. {HOSTS_APART}"
         )
     pages = _name_pages(run, unnamed, is_whole)
     if is_whole:

@@ -141,6 +141,8 @@ HOSTS = Choice(
     help="Whether one path on two hosts is two pages or one.",
     options={"apart": "Keep their pages apart", "merge": "Merge their pages"},
 )
+# It ends the notice that hosts stand in front of the pages, which private counters look for.
+HOSTS_APART = "If they are one site, set hosts to merge."
 GROUPS = Names(
     name="groups",
     label="Page groups",

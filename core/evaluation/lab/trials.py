@@ -1,13 +1,15 @@
 """Put one method to work on the sessions, and have its result judged."""
 
 import gc
+from collections.abc import Callable
+from functools import cached_property
 
 from veilflow.core.analysis.private_counts import preview_counters
 from veilflow.core.evaluation.lab.judges import ItemsetJudge, Judge, Verdict
 from veilflow.core.evaluation.lab.methods import Option
 from veilflow.core.evaluation.lab.sessions import released_baskets
 from veilflow.core.rules.baskets import Baskets
-from veilflow.core.rules.cutting import cut_baskets
+from veilflow.core.rules.cutting import cutter
 from veilflow.core.rules.likelihood import with_em
 from veilflow.core.rules.mechanism import Mechanism
 from veilflow.core.rules.release import preview
@@ -18,7 +20,6 @@ class Trials:
 
     def __init__(self, judge: Judge, seed: int) -> None:
         self.seed, self._judge = seed, judge
-        self._cut: dict[int, Baskets] = {}
         self._tried: dict[tuple[Mechanism, int | None, bool], Verdict] = {}
 
     def verdict(self, option: Option) -> Verdict:
@@ -41,13 +42,11 @@ class Trials:
     def _released(self, mechanism: Mechanism, max_items: int | None, uses_em: bool) -> Verdict:
         judge = self._judge
         assert isinstance(judge, ItemsetJudge)
-        baskets = released_baskets(judge.data)
-        if max_items is not None:
-            if max_items not in self._cut:
-                # Each keeps its draws, of up to several hundred MB, so only one is held.
-                self._cut.clear()
-                self._cut[max_items] = cut_baskets(baskets, max_items, seed=self.seed)
-            baskets = self._cut[max_items]
+        baskets = released_baskets(judge.data) if max_items is None else self._cut(max_items)
         release = preview(baskets, mechanism, seed=self.seed)
         found = judge.mine(release)
         return judge.of_itemsets(with_em(found, release) if uses_em else found)
+
+    @cached_property
+    def _cut(self) -> Callable[[int], Baskets]:
+        return cutter(released_baskets(self._judge.data), seed=self.seed)

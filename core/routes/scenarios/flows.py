@@ -1,16 +1,14 @@
 """An automaton's traffic on the links of a network."""
 
-import numpy as np
-
 from veilflow.core.arrays import Floats, Ints, sum_by
 from veilflow.core.routes.automaton import Automaton
 from veilflow.core.routes.network import Network
+from veilflow.core.routes.places import symbol_links
 
 
 def links_of(automaton: Automaton, network: Network) -> Ints:
     """The link that each transition drives along."""
-    links = np.array([network.link_index[symbol] for symbol in automaton.symbols], dtype=np.int64)
-    return links[automaton.symbol]
+    return symbol_links(automaton, network)[automaton.symbol]
 
 
 def link_flows(automaton: Automaton, network: Network) -> tuple[Floats, Floats, Floats]:
