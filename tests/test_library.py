@@ -26,15 +26,15 @@ def test_the_examples_in_docstrings_hold():
     assert not any(outcome.failed for outcome in outcomes)
 
 
-@pytest.mark.parametrize("page", ["library.md", "tradeoff.md"])
-def test_the_examples_in_the_manual_hold(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("page", "least"), [("library.md", 6), ("tradeoff.md", 4)])
+def test_the_examples_in_the_manual_hold(page, least, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     examples = "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
     outcome = doctest.DocTestRunner().run(
         doctest.DocTestParser().get_doctest(examples, {}, page, None, 0)
     )
-    assert outcome.attempted > 3
+    assert outcome.attempted >= least
     assert not outcome.failed
 
 
