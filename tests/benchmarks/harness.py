@@ -9,10 +9,17 @@ import gc
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+
+from veilflow.core.progress import watching
+
+COMMAND = Path(sys.executable).with_name("veilflow")
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,14 @@ def measure(work, *, prepare=tuple, budget=1.0, most=25):
         if len(times) == 1:
             added = max(memory_of(os.getpid()) - before, 0)
     return result, Cost(min(times), added)
+
+
+def with_silence(work, *given):
+    """The result of `work(*given)`, and the longest CPU time in which it reported no progress."""
+    moments = [time.process_time()]
+    with watching(lambda *_: moments.append(time.process_time())):
+        result = work(*given)
+    return result, np.diff([*moments, time.process_time()]).max()
 
 
 def measure_process(command, **options):

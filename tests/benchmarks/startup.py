@@ -2,17 +2,14 @@
 
 import resource
 import subprocess
-import sys
 import time
-from pathlib import Path
 from statistics import median
 
 from playwright.sync_api import expect
 
-from benchmarks.harness import Cost, Row, real_data
+from benchmarks.harness import COMMAND, Cost, Row, real_data
 from browser.driver import Dashboard, chromium, serving
 
-COMMAND = Path(sys.executable).with_name("veilflow")
 RUNS = 5
 
 

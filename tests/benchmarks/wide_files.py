@@ -9,20 +9,17 @@ same bytes, and builds no sessions or networks.
 import io
 import json
 import tempfile
-import time
 from functools import cache, partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
 import pandas as pd
 
 import veilflow
 from veilflow.core.analysis.sessions import sessions_of
-from veilflow.core.progress import watching
 
 from benchmarks import wide_inputs as inputs
-from benchmarks.harness import Row, measure
+from benchmarks.harness import Row, measure, with_silence
 
 MOST_GROWTH = 25
 
@@ -107,13 +104,7 @@ EXPORTS = (
 
 def _watched(work):
     """The work's result and cost, and its longest time without a report."""
-
-    def watched():
-        times = [time.process_time()]
-        with watching(lambda *_: times.append(time.process_time())):
-            return work(), np.diff([*times, time.process_time()]).max()
-
-    (result, silence), cost = measure(watched, budget=0.2)
+    (result, silence), cost = measure(partial(with_silence, work), budget=0.2)
     return result, cost, silence
 
 

@@ -4,7 +4,6 @@ A row is of the larger size. It gives the growth in time, and the longest that t
 reporting progress. Each feature runs once, in order, and finds the tables that earlier ones left.
 """
 
-import time
 from functools import partial
 
 import numpy as np
@@ -12,13 +11,12 @@ from scipy.spatial import Delaunay
 
 import veilflow
 from veilflow.core.dataset import Dataset
-from veilflow.core.progress import watching
 from veilflow.core.routes.network import Network
 from veilflow.core.routes.scenarios.flows import link_flows
 from veilflow.core.routes.simulation import drive_to_destinations
 from veilflow.core.routes.street_counts import StreetCounts
 
-from benchmarks.harness import Row, measure
+from benchmarks.harness import Row, measure, with_silence
 from benchmarks.route_inputs import site
 
 LINKS, PAGES, DRIVERS = 1_000, 1_000, 20_000
@@ -119,13 +117,7 @@ ON_ROADS = {**ANYWHERE, "what-if": closed}
 
 def watched(work, data):
     """The result, its cost, and the longest time without a report."""
-
-    def run():
-        times = [time.process_time()]
-        with watching(lambda *_: times.append(time.process_time())):
-            return work(data), np.diff([*times, time.process_time()]).max()
-
-    (result, silence), cost = measure(run, budget=0)
+    (result, silence), cost = measure(partial(with_silence, work, data), budget=0)
     return result, cost, silence
 
 

@@ -4,7 +4,6 @@ A step's ratio is its time for a unit of the usual size over that for a unit of 
 1× is linear growth. No step may go a second without reporting its progress.
 """
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +12,6 @@ import numpy as np
 import veilflow
 from veilflow.core.dataset import Dataset
 from veilflow.core.evaluation.trial import try_mechanism
-from veilflow.core.progress import watching
 from veilflow.core.rules.baskets import Baskets
 from veilflow.core.rules.cutting import cut_baskets
 from veilflow.core.rules.filters import check_filters, narrowed
@@ -26,7 +24,7 @@ from veilflow.core.rules.release import Release, preview
 from veilflow.core.rules.rules import mine_rules
 
 from benchmarks.basket_inputs import dense, sparse
-from benchmarks.harness import Cost, Row, measure
+from benchmarks.harness import Cost, Row, measure, with_silence
 
 # A large input outgrows the processor's caches. Quadratic growth would give 0.1.
 LEAST_RATIO = 0.3
@@ -37,10 +35,8 @@ PAGE_LIMIT = 20_000
 
 def watched(work, *given):
     """Do the work, and fail if it is ever silent for too long."""
-    moments = [time.process_time()]
-    with watching(lambda *_: moments.append(time.process_time())):
-        work(*given)
-    if (silence := np.diff([*moments, time.process_time()]).max()) > LONGEST_SILENCE:
+    _, silence = with_silence(work, *given)
+    if silence > LONGEST_SILENCE:
         raise AssertionError(f"{work} reported no progress for {silence:.1f} s.")
 
 

@@ -6,7 +6,6 @@ server that has answered the rows above it.
 """
 
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -14,12 +13,11 @@ from pathlib import Path
 
 import veilflow
 
-from benchmarks.harness import Cost, Row, measure_process
+from benchmarks.harness import COMMAND, Cost, Row, measure_process
 from benchmarks.log_files import write_logs
 from benchmarks.wide_routes import LINKS, MOST_GROWTH, town
 from browser.driver import Dashboard, chromium, serving
 
-COMMAND = Path(sys.executable).with_name("veilflow")
 LINES = 200_000
 COMMANDS = {
     "town": (

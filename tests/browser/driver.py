@@ -22,13 +22,18 @@ def serving(*arguments, script="from veilflow.cli import main; main()", **option
             server.terminate()
 
 
+def launched(playwright):
+    """The system's Chromium. With Playwright's async interface, await it."""
+    return playwright.chromium.launch(
+        executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+        args=["--disable-background-networking", "--disable-component-update"],
+    )
+
+
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
-            args=["--disable-background-networking", "--disable-component-update"],
-        )
+        yield launched(playwright)
 
 
 class Dashboard:

@@ -19,7 +19,6 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
-from shutil import which
 
 import numpy as np
 from playwright.async_api import async_playwright
@@ -28,6 +27,7 @@ from veilflow.components.workspace import UPLOADS_FOR_A_BROWSER
 from veilflow.core.examples.catalogue import examples_for
 
 from benchmarks.harness import memory_of
+from browser.driver import launched
 from browser.server import Server
 from oracles.sessions import line
 from reliability.load_browsers import SLIDERS, Chromium, Scripted
@@ -103,10 +103,7 @@ async def crowd(server, settings):
         kinds = [Scripted] * settings.browsers
         if settings.chromium:
             playwright = await stack.enter_async_context(async_playwright())
-            chromium = await playwright.chromium.launch(
-                executable_path=which("chromium") or which("chromium-browser"),
-                args=["--disable-background-networking", "--disable-component-update"],
-            )
+            chromium = await launched(playwright)
             kinds[: settings.chromium] = [partial(Chromium, browser=chromium)] * settings.chromium
         visits = asyncio.gather(
             *(
